@@ -6,10 +6,18 @@ use std::{
     time::Duration,
 };
 
+use serde_json::json;
 use tokio::{sync::oneshot, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Failure, Object, Plan, run::Row};
+use crate::{EngineCode, Failure, Json, Object, Plan, Value};
+
+/// A reply names this many of the stand-ins that were used.
+const MAX_FALLBACKS_LISTED: usize = 10;
+/// The time that is kept back for making the reply is an eighth of the deadline, up to this.
+const MAX_RESERVE: Duration = Duration::from_secs(2);
+/// What each row of a fan-out adds to the time that its reply takes.
+const RESERVE_PER_ROW: Duration = Duration::from_millis(1);
 
 /// What a caller hands to the engine.
 pub struct Request {
@@ -31,8 +39,24 @@ pub struct Passage {
     pub outcome: String,
 }
 
+#[derive(Clone)]
+pub(crate) enum State {
+    Value(Value),
+    Failed(Failure),
+    /// On a branch that a `when` closed.
+    Skipped,
+}
+
+/// What a node gave.
+pub(crate) struct Outcome {
+    pub state: State,
+    /// False if the node was skipped.
+    pub ran: bool,
+}
+
 pub(crate) enum Ending {
-    Rows(Vec<Row>),
+    /// Of the nodes that the reply is made from.
+    Outcomes(Vec<Outcome>),
     Answer(Object),
 }
 
@@ -46,20 +70,21 @@ pub struct Call {
     allowed: Duration,
     ending: Mutex<Option<oneshot::Sender<Ending>>>,
     hooks: Mutex<Vec<ReplyHook>>,
+    fallbacks: Mutex<Vec<Json>>,
 }
 
 impl Call {
     pub(crate) fn new(plan: Arc<Plan>, request: Request, allowed: Duration) -> (Self, oneshot::Receiver<Ending>) {
         let (sender, receiver) = oneshot::channel();
-        let (ending, hooks) = (Mutex::new(Some(sender)), Mutex::default());
         let call = Self {
             plan,
             request,
             cancelled: CancellationToken::new(),
             started: Instant::now(),
             allowed,
-            ending,
-            hooks,
+            ending: Mutex::new(Some(sender)),
+            hooks: Mutex::default(),
+            fallbacks: Mutex::default(),
         };
         (call, receiver)
     }
@@ -82,9 +107,15 @@ impl Call {
         self.last_moment() - self.reserve()
     }
 
-    /// When a row of a fan-out is given up: just after [`Self::deadline`], so an operator's own answer comes first.
-    pub(crate) fn row_deadline(&self) -> Instant {
-        self.deadline() + self.reserve() / 4
+    /// When the rows of a fan-out that opens now are given up. That is just after [`Self::deadline`], so that an
+    /// operator's own answer comes first, and sooner for a wide one, whose reply takes longer to make.
+    pub(crate) fn fan_out_deadline(&self, width: usize) -> Instant {
+        let usual = self.deadline() + self.reserve() / 4;
+        let for_the_width = (RESERVE_PER_ROW * width as u32).min(self.allowed / 4);
+        // One that opens late is part of making the reply, and gets half of the time that is left.
+        let now = Instant::now();
+        let halfway = now + self.last_moment().saturating_duration_since(now) / 2;
+        (usual - for_the_width).max(halfway)
     }
 
     pub(crate) fn last_moment(&self) -> Instant {
@@ -92,17 +123,17 @@ impl Call {
     }
 
     fn reserve(&self) -> Duration {
-        (self.allowed / 8).min(Duration::from_secs(2))
+        (self.allowed / 8).min(MAX_RESERVE)
     }
 
     pub(crate) fn timeout(&self) -> Failure {
         let allowed = self.allowed.as_millis();
-        Failure::new("timeout", format_args!("No result within the deadline of {allowed} ms (`deadline_ms`)"))
+        Failure::new(EngineCode::Timeout, format_args!("No result within the deadline of {allowed} ms (`deadline_ms`)"))
             .retryable()
     }
 
-    /// True once nobody waits for the result.
-    pub(crate) fn is_cancelled(&self) -> bool {
+    /// True once nobody waits for the result. Work that takes long should look now and then.
+    pub fn is_cancelled(&self) -> bool {
         self.cancelled.is_cancelled()
     }
 
@@ -115,6 +146,22 @@ impl Call {
     /// Runs `hook` on the CPU pool with the finished reply, if it is a success, before the caller gets it.
     pub fn on_reply(&self, hook: impl FnOnce(&Self, &Object) + Send + 'static) {
         self.hooks.lock().expect("no panic while locked").push(Box::new(hook));
+    }
+
+    /// Whether some node of the call has declared a need for this. See [`crate::Operator::NEEDS`].
+    pub fn needs(&self, extra: &str) -> bool {
+        self.plan.needs(extra, self.arguments())
+    }
+
+    pub(crate) fn note_fallback(&self, node: String, failure: &Failure) {
+        let mut fallbacks = self.fallbacks.lock().expect("no panic while locked");
+        if fallbacks.len() < MAX_FALLBACKS_LISTED {
+            fallbacks.push(json!({ "node": node, "failureCode": failure.code }));
+        }
+    }
+
+    pub(crate) fn take_fallbacks(&self) -> Vec<Json> {
+        std::mem::take(&mut self.fallbacks.lock().expect("no panic while locked"))
     }
 
     /// A hash of everything that can change the reply, or `None` if the reply must not be stored.

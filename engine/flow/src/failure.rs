@@ -23,6 +23,29 @@ impl Decision {
     }
 }
 
+/// The failures that the engine itself can give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineCode {
+    InvalidArguments,
+    RejectedChain,
+    Timeout,
+    ResponseTooLarge,
+    InternalError,
+}
+
+impl From<EngineCode> for String {
+    fn from(code: EngineCode) -> Self {
+        let name = match code {
+            EngineCode::InvalidArguments => "invalid_arguments",
+            EngineCode::RejectedChain => "rejected_chain",
+            EngineCode::Timeout => "timeout",
+            EngineCode::ResponseTooLarge => "response_too_large",
+            EngineCode::InternalError => "internal_error",
+        };
+        name.to_owned()
+    }
+}
+
 /// Boxed, so that a `Result` is no larger for the rare case.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure(Box<Cause>);
@@ -45,11 +68,11 @@ impl Failure {
 
     /// `problem` continues the sentence that `name` starts: "must be a URL".
     pub fn invalid_argument(name: &str, problem: impl fmt::Display) -> Self {
-        Self::new("invalid_arguments", format_args!("`{name}` {problem}"))
+        Self::new(EngineCode::InvalidArguments, format_args!("`{name}` {problem}"))
     }
 
     pub fn internal(message: impl fmt::Display) -> Self {
-        Self::new("internal_error", message)
+        Self::new(EngineCode::InternalError, message)
     }
 
     pub fn retryable(self) -> Self {

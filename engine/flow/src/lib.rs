@@ -18,15 +18,15 @@ mod value;
 
 pub use call::{Call, Passage, Request};
 pub use chain::Chain;
-pub use failure::{Decision, Failure};
+pub use failure::{Decision, EngineCode, Failure};
 pub use library::Library;
 pub use mistake::{Mistake, did_you_mean};
-pub use operator::{NoSettings, Operator, Reads, Signature, Work};
+pub use operator::{Need, NoSettings, Operator, Reads, Signature, Work};
 pub use param::{Kind, Param};
 pub use plan::Plan;
-pub use run::{Engine, on_cpu};
+pub use run::{Engine, on_cpu, warn};
 pub use spec::{Header, Spec};
-pub use value::{Arguments, Carried, Data, Either, Input, Item, List, Port, Type, Value, object};
+pub use value::{Arguments, Carried, Data, Either, Input, Item, Layout, List, Port, Type, Value, field, object};
 
 pub type Json = serde_json::Value;
 pub type Object = serde_json::Map<String, Json>;

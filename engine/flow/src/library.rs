@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{Chain, Mistake, Operator, Plan, Signature, Spec, did_you_mean};
+use crate::{Chain, Layout, Mistake, Operator, Plan, Signature, Spec, Type, did_you_mean};
 
 #[derive(Clone, Default)]
 pub struct Library {
@@ -34,6 +34,14 @@ impl Library {
 
     pub fn operators(&self) -> impl Iterator<Item = &Signature> {
         self.operators.values().map(Arc::as_ref)
+    }
+
+    pub(crate) fn layout(&self, of: &Type) -> Layout {
+        if of.element().is_some() {
+            return Layout::LIST;
+        }
+        let mut layouts = self.operators().filter_map(|operator| operator.layout);
+        layouts.find(|layout| layout.name == of.as_str()).unwrap_or_default()
     }
 
     pub fn chains(&self) -> impl Iterator<Item = &Chain> {

@@ -31,11 +31,11 @@ impl Mistake {
     /// Suggests the nearest known name, or lists them when none is near.
     pub(crate) fn suggest<T: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = T>) -> Self {
         let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-        let help = did_you_mean(wrong, &known).unwrap_or_else(|| match known.is_empty() {
-            true => "there are none here".to_owned(),
-            false => format!("the choices are {}", known.join(", ")),
-        });
-        self.help(help)
+        match did_you_mean(wrong, &known) {
+            Some(nearest) => self.help(nearest),
+            None if known.is_empty() => self.help("there are none here"),
+            None => self.help(format!("the choices are {}", known.join(", "))),
+        }
     }
 
     pub(crate) fn order(&self) -> (String, usize, String) {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{Call, Carried, Failure, Input, Json, Object, Param, Port, Type, Value};
+use crate::{Call, Carried, EngineCode, Failure, Input, Json, Layout, Object, Param, Port, Type, Value};
 
 /// One step that specs can recombine. It holds no state: what it needs comes with the [`Call`].
 pub trait Operator: 'static {
@@ -19,6 +19,9 @@ pub trait Operator: 'static {
     const WRITES: bool = false;
     /// False for the cache alone: its settings are left out of the call's fingerprint.
     const SHAPES_REPLY: bool = true;
+    /// What it needs in its input that an earlier operator adds only when asked, since it costs time or memory. That
+    /// operator asks [`Call::needs`].
+    const NEEDS: &'static [Need] = &[];
 
     /// The struct's fields, doc comments, defaults and ranges are the operator's declaration.
     type Settings: DeserializeOwned + JsonSchema;
@@ -51,6 +54,12 @@ pub trait Operator: 'static {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct NoSettings {}
+
+pub struct Need {
+    pub extra: &'static str,
+    /// The setting without which it is not needed.
+    pub with: Option<&'static str>,
+}
 
 /// An operator's share of the cache key.
 pub enum Reads {
@@ -103,6 +112,8 @@ pub struct Signature {
     pub output: Option<Type>,
     /// Worked out on first use, since start-up needs few of them.
     pub settings: LazyLock<IndexMap<String, Param>>,
+    pub(crate) layout: Option<Layout>,
+    pub(crate) needs: &'static [Need],
     pub(crate) writes: bool,
     pub(crate) shapes_reply: bool,
     pub(crate) run: fn(Vec<Value>, Object, Arc<Call>) -> Work<Value>,
@@ -120,13 +131,15 @@ impl Signature {
             inputs: O::Input::ports(),
             output: O::Output::fixed(),
             settings: LazyLock::new(Param::of_struct::<O::Settings>),
+            layout: O::Output::layout(),
+            needs: O::NEEDS,
             writes: O::WRITES,
             shapes_reply: O::SHAPES_REPLY,
             run: |values, settings, call| {
                 let input = O::Input::take(&mut values.into_iter()).expect("the plan's types were checked");
                 match serde_json::from_value(settings.into()) {
                     Ok(settings) => O::run(input, settings, call).erase(),
-                    Err(error) => Work::Done(Err(Failure::new("invalid_arguments", error))),
+                    Err(error) => Work::Done(Err(Failure::new(EngineCode::InvalidArguments, error))),
                 }
             },
             on_failure: |failure, call| O::on_failure(failure, call).erase(),
@@ -136,9 +149,16 @@ impl Signature {
         }
     }
 
-    /// `Attempt -> Document`.
+    pub(crate) fn must_copy(&self, values: &[Value]) -> bool {
+        self.inputs.iter().zip(values).any(|(port, value)| (port.must_copy)(value))
+    }
+
+    /// `Attempt -> Document`, or `Document -> Document, Rows -> Rows`.
     pub fn types(&self) -> String {
-        let port = |port: &Port| if port.optional { format!("{}?", port.name) } else { port.name.clone() };
+        if let ([port], None) = (&self.inputs[..], &self.output) {
+            return port.names.iter().map(|name| format!("{name} -> {name}")).collect::<Vec<_>>().join(", ");
+        }
+        let port = |port: &Port| if port.optional { format!("{}?", port.name()) } else { port.name() };
         let inputs = self.inputs.iter().map(port).collect::<Vec<_>>().join(", ");
         let output = self.output.as_ref().map_or("the same", Type::as_str);
         format!("{} -> {output}", if inputs.is_empty() { "nothing" } else { &inputs })

@@ -84,10 +84,10 @@ impl Kind {
 /// A plain string given for an array is its one element, unless it is several URLs with space between them.
 fn elements_of(value: Json) -> Json {
     let words: Vec<_> = value.as_str().unwrap_or_default().split_whitespace().collect();
-    match words.len() > 1 && words.iter().all(|word| word.contains("://")) {
-        true => words.iter().map(|word| word.trim_end_matches([',', ';'])).collect(),
-        false => vec![value].into(),
+    if words.len() > 1 && words.iter().all(|word| word.contains("://")) {
+        return words.iter().map(|word| word.trim_end_matches([',', ';'])).collect();
     }
+    vec![value].into()
 }
 
 fn looks_like_json(value: &Json) -> bool {
@@ -96,7 +96,10 @@ fn looks_like_json(value: &Json) -> bool {
 
 /// The array or object that a string holds.
 pub(crate) fn decoded(value: &Json) -> Option<Json> {
-    serde_json::from_str(value.as_str().filter(|_| looks_like_json(value))?).ok()
+    if !looks_like_json(value) {
+        return None;
+    }
+    serde_json::from_str(value.as_str()?).ok()
 }
 
 /// Enough of a value to recognise it in a message.
@@ -133,6 +136,10 @@ pub struct Param {
 }
 
 impl Param {
+    pub(crate) fn integer(min: u64, max: u64) -> Self {
+        Self { kind: Kind::Integer, min: Some(min.into()), max: Some(max.into()), ..Self::default() }
+    }
+
     /// The value in its declared type, or the rest of a sentence that starts with the parameter's name.
     pub fn check(&self, value: Json) -> Result<Json, String> {
         match self.kind.coerce(value)? {
@@ -162,7 +169,10 @@ impl Param {
     }
 
     fn check_choice(&self, value: Json) -> Result<Json, String> {
-        let Some(text) = value.as_str().filter(|_| !self.choices.is_empty()) else { return Ok(value) };
+        if self.choices.is_empty() {
+            return Ok(value);
+        }
+        let Some(text) = value.as_str() else { return Ok(value) };
         match self.choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim())) {
             Some(choice) => Ok(choice.as_str().into()),
             None => {
@@ -204,7 +214,7 @@ impl Param {
 
     fn of_schema(schema: &Json) -> Self {
         // An `Option` of an enum is `anyOf: [the enum, null]`, and one of a plain type `type: [the type, "null"]`.
-        let inner = schema["anyOf"].get(0).filter(|_| schema["anyOf"][1]["type"] == "null").unwrap_or(schema);
+        let inner = if schema["anyOf"][1]["type"] == "null" { &schema["anyOf"][0] } else { schema };
         let variants = inner["oneOf"].as_array().map_or(std::slice::from_ref(inner), Vec::as_slice);
         let names = variants.iter().flat_map(|variant| {
             variant["enum"].as_array().into_iter().flatten().chain([&variant["const"]]).filter_map(Json::as_str)

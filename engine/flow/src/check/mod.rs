@@ -2,6 +2,8 @@
 //!
 //! A function that returns `None` has reported why, or depends on one that has.
 
+mod advice;
+mod fields;
 mod inputs;
 mod node;
 mod settings;
@@ -20,13 +22,16 @@ use crate::{
 };
 
 /// Parts that use parts could otherwise grow a plan without bound.
-const MOST_NODES: usize = 500;
+const MAX_NODES: usize = 500;
 
 pub(crate) fn check(library: &Library, spec: &Spec) -> Result<Plan, Vec<Mistake>> {
     let args = spec.args.iter().map(|(name, param)| (name.clone(), param.value.clone())).collect();
     let mut checker =
         Checker { library, args, nodes: Vec::new(), inlining: Vec::new(), texts: Sha256::new(), mistakes: Vec::new() };
-    let start = Type::named(spec.header.input.as_deref().filter(|_| !spec.is_tool).unwrap_or(Arguments::NAME));
+    let start = match &spec.header.input {
+        Some(input) if !spec.is_tool => Type::named(input),
+        _ => Type::named(Arguments::NAME),
+    };
     let entry = checker.push("start", Step::Start, Vec::new(), start);
     let mut scope = Scope::new(spec, None, String::new(), Some(entry), Vec::new());
     let (reply, fields) = checker.graph(&mut scope).unwrap_or_default();
@@ -45,8 +50,7 @@ pub(crate) fn check(library: &Library, spec: &Spec) -> Result<Plan, Vec<Mistake>
     let used =
         |chain: &crate::Chain| nodes.iter().filter_map(Node::operator).any(|operator| chain.reaches(operator.name));
     let chains = library.chains.iter().filter(|chain| used(chain)).cloned().collect();
-    let (header, digest) = (spec.header.clone(), hex::encode(texts.finalize()));
-    Ok(Plan { header, args, nodes, reply, fields, chains, digest })
+    Ok(Plan { header: spec.header.clone(), args, nodes, reply, fields, chains, digest: hex::encode(texts.finalize()) })
 }
 
 struct Checker<'a> {
@@ -69,6 +73,10 @@ struct Scope<'a> {
     entry: Option<NodeId>,
     when: Vec<Condition>,
     checked: HashMap<&'a str, Option<NodeId>>,
+    /// The nodes that some `fallback` names.
+    stand_ins: HashSet<&'a str>,
+    /// The plan node for each `node.field` that has been read.
+    picked: HashMap<String, Option<NodeId>>,
     visiting: Vec<&'a str>,
     used_args: HashSet<String>,
 }
@@ -81,47 +89,63 @@ impl<'a> Scope<'a> {
         entry: Option<NodeId>,
         when: Vec<Condition>,
     ) -> Self {
-        let (checked, visiting, used_args) = Default::default();
-        Self { spec, bindings, prefix, entry, when, checked, visiting, used_args }
+        Self {
+            spec,
+            bindings,
+            prefix,
+            entry,
+            when,
+            checked: HashMap::new(),
+            stand_ins: HashSet::new(),
+            picked: HashMap::new(),
+            visiting: Vec::new(),
+            used_args: HashSet::new(),
+        }
+    }
+
+    fn has_seen(&self, node: &str) -> bool {
+        self.checked.contains_key(node) || self.stand_ins.contains(node)
     }
 }
 
 impl<'a> Checker<'a> {
     fn graph(&mut self, scope: &mut Scope<'a>) -> Option<(Vec<NodeId>, Vec<Field>)> {
-        let (spec, earlier_mistakes) = (scope.spec, self.mistakes.len());
+        let spec = scope.spec;
+        let earlier_mistakes = self.mistakes.len();
         self.texts.update(spec.text());
         self.mistakes.extend(spec.mistakes.iter().cloned());
         self.inlining.push(&spec.header.name);
 
         let reply = self.named_nodes(scope, &spec.reply.from);
         let fields: Vec<_> = spec.reply.fields.iter().map(|(name, path)| self.field(scope, name, path)).collect();
-        let unused: Vec<_> = spec.nodes.iter().filter(|(name, _)| !scope.checked.contains_key(name.as_str())).collect();
+        let unused: Vec<_> = spec.nodes.iter().filter(|(name, _)| !scope.has_seen(name)).collect();
         for (name, node) in &unused {
-            self.named_node(scope, &At { value: (*name).clone(), span: node.span.clone() });
+            self.named_node(scope, &node.with((*name).clone()));
         }
         // After another mistake these are usually its echo.
         if self.mistakes.len() == earlier_mistakes {
             for (name, node) in unused {
-                self.report(
-                    spec.mistake(&node.span, format!("`{name}` does not lead to the reply"))
-                        .help("use it or remove it"),
-                );
+                let mistake = spec.mistake(&node.span, format!("`{name}` does not lead to the reply"));
+                self.report(mistake.help("use it or remove it"));
             }
-            for (name, arg) in
-                spec.args.iter().filter(|(name, _)| *name != DEADLINE && !scope.used_args.contains(*name))
-            {
-                let mistake = spec.mistake(&arg.span, format!("no node reads the argument `{name}`"));
-                self.report(mistake.help(format!("write \"${name}\" in a setting, or remove it")));
-            }
+            self.report_unread_arguments(scope);
         }
         self.inlining.pop();
         Some((reply.filter(|reply| !reply.is_empty())?, fields.into_iter().collect::<Option<_>>()?))
     }
 
+    fn report_unread_arguments(&mut self, scope: &Scope) {
+        for (name, arg) in &scope.spec.args {
+            if name != DEADLINE && !scope.used_args.contains(name) {
+                let mistake = scope.spec.mistake(&arg.span, format!("no node reads the argument `{name}`"));
+                self.report(mistake.help(format!("write \"${name}\" in a setting, or remove it")));
+            }
+        }
+    }
+
     fn field(&mut self, scope: &mut Scope<'a>, name: &str, path: &At<String>) -> Option<Field> {
-        let mut steps = path.value.split('.');
-        let node = self.named_node(scope, &At { value: steps.next()?.to_owned(), span: path.span.clone() })?;
-        Some(Field { name: name.to_owned(), node, pointer: steps.map(|step| format!("/{step}")).collect() })
+        let (node, path) = self.field_of(scope, path)?;
+        Some(Field { name: name.to_owned(), node, path: path.to_owned() })
     }
 
     fn check_reply(&mut self, spec: &Spec, reply: &[NodeId], fields: &[Field]) {
@@ -150,29 +174,41 @@ impl<'a> Checker<'a> {
 
     fn named_node(&mut self, scope: &mut Scope<'a>, name: &At<String>) -> Option<NodeId> {
         let spec = scope.spec;
-        let Some((key, node)) = spec.nodes.get_key_value(&name.value) else {
-            if name.value == "input" && spec.header.input.is_some() {
-                return scope.entry;
-            }
-            let mistake = spec.mistake(&name.span, format!("no node is named `{}`", name.value));
-            return self.fail(mistake.suggest(&name.value, spec.nodes.keys()));
-        };
-        if let Some(&checked) = scope.checked.get(key.as_str()) {
-            return checked;
+        if name.value == "input" && spec.header.input.is_some() && !spec.nodes.contains_key("input") {
+            return scope.entry;
         }
+        match scope.checked.get(name.value.as_str()) {
+            Some(&checked) => checked,
+            None => self.visit(scope, name, None),
+        }
+    }
+
+    fn visit(&mut self, scope: &mut Scope<'a>, name: &At<String>, replaced: Option<node::Replaced>) -> Option<NodeId> {
+        let spec = scope.spec;
+        let Some((key, node)) = spec.nodes.get_key_value(&name.value) else {
+            let mistake = spec.mistake(&name.span, format!("no node is named `{}`", name.value));
+            // Naming a node that is being visited would close a cycle.
+            let earlier = spec.nodes.keys().filter(|other| !scope.visiting.contains(&other.as_str()));
+            return self.fail(mistake.suggest(&name.value, earlier));
+        };
         if let Some(first) = scope.visiting.iter().position(|visited| visited == key) {
             let cycle = scope.visiting[first..].join(" <- ");
             let mistake = spec.mistake(&name.span, format!("these nodes form a cycle: {cycle} <- {key}"));
             return self.fail(mistake.help("a graph flows one way; to loop, put `repeat` on a node"));
         }
-        if self.nodes.len() + scope.visiting.len() + scope.checked.len() > MOST_NODES {
-            return self
-                .fail(spec.mistake(&spec.name_span, format!("the graph is past the limit of {MOST_NODES} nodes")));
+        if self.nodes.len() + scope.visiting.len() + scope.checked.len() > MAX_NODES {
+            let message = format!("the graph is past the limit of {MAX_NODES} nodes");
+            return self.fail(spec.mistake(&spec.name_span, message));
         }
+        let is_stand_in = replaced.is_some();
         scope.visiting.push(key);
-        let checked = self.node(scope, key, node);
+        let checked = self.node(scope, key, node, replaced);
         scope.visiting.pop();
-        scope.checked.insert(key, checked);
+        if is_stand_in {
+            scope.stand_ins.insert(key);
+        } else {
+            scope.checked.insert(key, checked);
+        }
         checked
     }
 
@@ -197,9 +233,8 @@ impl<'a> Checker<'a> {
         if inputs.windows(2).all(|pair| self.nodes[pair[0]].within == self.nodes[pair[1]].within) {
             return Some(());
         }
-        self.fail(
-            spec.mistake(span, "these inputs are not in the same fan-out").help("gather the one that is fanned out"),
-        )
+        let mistake = spec.mistake(span, "these nodes are not in the same fan-out");
+        self.fail(mistake.help("both have to come after the same `each` and before its gather, or after none"))
     }
 
     fn push(&mut self, name: &str, step: Step, inputs: Vec<NodeId>, output: Type) -> NodeId {

@@ -25,9 +25,10 @@ impl Library {
         outer.push(&spec.header.name);
         for node in spec.nodes.values().map(|node| &node.value) {
             let ((Some(Action::Part(name)), _) | (_, Some(name))) = (&node.action, &node.forward) else { continue };
-            let Some(part) = self.specs.get(&name.value).filter(|_| !outer.contains(&name.value.as_str())) else {
+            if outer.contains(&name.value.as_str()) {
                 continue;
-            };
+            }
+            let Some(part) = self.specs.get(&name.value) else { continue };
             let params = self.args_within(part, outer);
             let element_as = node.element_name(&params);
             for (name, param) in params.into_iter().filter(|(name, _)| node.brings(name) && Some(*name) != element_as) {
@@ -52,9 +53,10 @@ impl NodeSpec {
     /// What a plain element of `each` fills: `as`, or else the first required name that the node does not set.
     pub(super) fn element_name<'a>(&'a self, params: &IndexMap<&'a str, &'a Param>) -> Option<&'a str> {
         self.each.as_ref()?;
-        let first_open =
-            || params.iter().find(|(name, param)| param.required && !self.sets(name)).map(|(name, _)| *name);
-        self.element_as.as_ref().map(|name| name.value.as_str()).or_else(first_open)
+        if let Some(name) = &self.element_as {
+            return Some(&name.value);
+        }
+        params.iter().find(|(name, param)| param.required && !self.sets(name)).map(|(name, _)| *name)
     }
 }
 
@@ -67,12 +69,15 @@ impl<'a> Checker<'a> {
         target: Target<'a>,
         params: &IndexMap<&str, &Param>,
     ) -> Vec<(String, Source)> {
-        let (spec, node) = (scope.spec, &draft.written.value);
+        let spec = scope.spec;
+        let node = &draft.written.value;
         self.check_keys(spec, node.settings.iter().map(|(key, _)| key).chain(&node.element_as), params);
         if node.forward.is_none() {
             self.check_keys(spec, node.brings.iter().flatten().chain(&node.except), params);
         }
-        if let Some(tool) = node.forward.as_ref().filter(|_| !params.contains_key(FORWARD)) {
+        if let Some(tool) = &node.forward
+            && !params.contains_key(FORWARD)
+        {
             self.report(spec.mistake(&tool.span, "this node calls no tool, so it has no use for `forward`"));
         }
         let mut sources = Vec::new();
@@ -130,7 +135,7 @@ impl<'a> Checker<'a> {
         params: &IndexMap<&str, &Param>,
     ) {
         for key in keys.filter(|key| !params.contains_key(key.value.as_str())) {
-            let known = params.keys().chain(&["from", "when", "each", "repeat"]);
+            let known = params.keys().chain(&["from", "when", "each", "repeat", "fallback"]);
             self.report(spec.mistake(&key.span, format!("unknown setting `{}`", key.value)).suggest(&key.value, known));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Checker, Scope};
 use crate::{
-    Json, Kind, Param,
+    Json, Object, Param,
     mistake::Span,
     plan::{Condition, Source},
     spec::At,
@@ -19,7 +19,8 @@ impl<'a> Checker<'a> {
         if let Some(argument) = written.value.as_str().and_then(argument_name) {
             let Some((source, declared)) = self.argument(scope, argument, &written.span) else { return Self::UNKNOWN };
             if !declared.kind.fits(param.kind) {
-                let (offered, wanted) = (declared.kind.name(), param.kind.name());
+                let offered = declared.kind.name();
+                let wanted = param.kind.name();
                 let message = format!("`{name}` takes the type {wanted}, but `${argument}` has the type {offered}");
                 self.report(scope.spec.mistake(&written.span, message));
             }
@@ -55,11 +56,15 @@ impl<'a> Checker<'a> {
         match &source {
             Source::Array(items) if !items.iter().all(literal) => source,
             Source::Table(entries) if !entries.iter().all(|(_, entry)| literal(entry)) => source,
-            _ => Source::Literal(source.resolve(&Default::default(), &Default::default())),
+            _ => Source::Literal(source.resolve(&Default::default(), &Default::default()).unwrap_or_default()),
         }
     }
 
+    /// An argument or, if the name has a dot, a node's field, whose type is only known at run time.
     pub(super) fn argument(&mut self, scope: &mut Scope<'a>, name: &str, span: &Span) -> Option<(Source, Param)> {
+        if let Some(&picked) = scope.picked.get(name) {
+            return Some((Source::Field { picked: picked?, path: name.to_owned() }, Param::default()));
+        }
         let visible = self.library.visible_args(scope.spec);
         let Some(&param) = visible.get(name) else {
             let mistake = scope.spec.mistake(span, format!("no argument is named `{name}`"));
@@ -93,8 +98,8 @@ impl<'a> Checker<'a> {
             });
             return vec![Condition(tests.collect())];
         };
-        let conditions = entries.iter().filter_map(|(name, wanted)| {
-            let (source, param) = self.argument(scope, name, &when.span)?;
+        let conditions = tests_of(entries).into_iter().filter_map(|(name, wanted)| {
+            let (source, param) = self.argument(scope, &name, &when.span)?;
             let tests = one_or_many(wanted).into_iter().filter_map(|wanted| {
                 let checked = if wanted.is_boolean() { Ok(wanted) } else { param.check(wanted) };
                 match checked {
@@ -107,12 +112,25 @@ impl<'a> Checker<'a> {
         conditions.collect()
     }
 
-    pub(super) fn count(&mut self, scope: &mut Scope<'a>, name: &str, written: &At<Json>, most: u64) -> Source {
-        let param = Param { kind: Kind::Integer, min: Some(0.into()), max: Some(most.into()), ..Param::default() };
-        self.source(scope, name, &param, written)
+    pub(super) fn count(&mut self, scope: &mut Scope<'a>, name: &str, written: &At<Json>, max: u64) -> Source {
+        self.source(scope, name, &Param::integer(0, max), written)
     }
 }
 
 pub(super) fn argument_name(text: &str) -> Option<&str> {
     text.strip_prefix('$').filter(|name| name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_'))
+}
+
+/// The names in a `when` table, each with its wanted value. TOML reads an unquoted `probe.backend` as nested tables.
+pub(super) fn tests_of(entries: &Object) -> Vec<(String, &Json)> {
+    let mut tests = Vec::new();
+    for (name, wanted) in entries {
+        match wanted {
+            Json::Object(inner) if !inner.is_empty() => {
+                tests.extend(tests_of(inner).into_iter().map(|(path, wanted)| (format!("{name}.{path}"), wanted)));
+            }
+            _ => tests.push((name.clone(), wanted)),
+        }
+    }
+    tests
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::Plan;
-use crate::{Failure, Json, Kind, Object, Param, did_you_mean, param::glimpse};
+use crate::{Failure, Json, Object, Param, did_you_mean, param::glimpse};
 
 /// Every tool takes it, whether or not its spec lists it.
 pub(crate) const DEADLINE: &str = "deadline_ms";
 /// Clients give up at 60 s.
 const DEFAULT_DEADLINE_MS: u64 = 50_000;
-const LONGEST_DEADLINE_MS: u64 = 3_600_000;
+const MAX_DEADLINE_MS: u64 = 3_600_000;
 
 impl Plan {
     /// The arguments in their declared types, with defaults filled in.
@@ -29,8 +29,7 @@ impl Plan {
         let deadline = given.get(DEADLINE).cloned();
         let mut bound = check_all(&self.args, given)?;
         if let Some(deadline) = bound.get(DEADLINE).cloned().or(deadline) {
-            let (min, max) = (Some(1.into()), Some(LONGEST_DEADLINE_MS.into()));
-            let checked = Param { kind: Kind::Integer, min, max, ..Param::default() }.check(deadline);
+            let checked = Param::integer(1, MAX_DEADLINE_MS).check(deadline);
             bound.insert(DEADLINE.into(), checked.map_err(|problem| Failure::invalid_argument(DEADLINE, problem))?);
         }
         Ok(bound)
@@ -52,7 +51,9 @@ pub(crate) fn check_all(params: &IndexMap<String, Param>, mut given: Object) -> 
             None if param.required => return Err(Failure::invalid_argument(name, "is required")),
             None => param.default.clone(),
         };
-        checked.extend(value.map(|value| (name.clone(), value)));
+        if let Some(value) = value {
+            checked.insert(name.clone(), value);
+        }
     }
     Ok(checked)
 }

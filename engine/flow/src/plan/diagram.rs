@@ -1,6 +1,6 @@
-//! A plan drawn as Mermaid or DOT. Names hold no character that either would need escaped.
+//! A plan drawn as Mermaid or DOT. The names of nodes hold no character that either would need escaped.
 
-use super::{Node, Plan, Step};
+use super::{Awaited, Node, Plan, Step};
 
 struct Edge {
     from: usize,
@@ -29,14 +29,20 @@ impl Plan {
                 Step::Start => return vec![self.name().to_owned()],
                 Step::Apply { operator, .. } => operator.name,
                 Step::First => "first that ran",
+                Step::Await(Awaited::Field) => "with a field",
+                Step::Await(Awaited::Failure) => "after a failure",
+                Step::Fallback => "or its stand-in",
                 Step::FanOut { .. } => "each",
                 Step::Gather => "gather",
                 Step::LoopStart { .. } => "repeat",
                 Step::LoopEnd { .. } => "until finished",
             };
-            let tested: Vec<_> = self.args.keys().filter(|name| node.tests(name)).map(String::as_str).collect();
-            let when = (!tested.is_empty()).then(|| format!("when {}", tested.join(", ")));
-            [node.name.clone(), format!("({step})")].into_iter().chain(when).collect()
+            let mut lines = vec![node.name.clone(), format!("({step})")];
+            let tested: Vec<_> = node.tested().into_iter().map(plain).collect();
+            if !tested.is_empty() {
+                lines.push(format!("when {}", tested.join(", ")));
+            }
+            lines
         };
         self.nodes.iter().map(label).chain([vec!["reply".to_owned()]])
     }
@@ -52,4 +58,9 @@ impl Plan {
         });
         inner.chain(self.reply_inputs().map(move |node| typed(node, self.nodes.len())))
     }
+}
+
+/// The name of a field, which may hold any character, without those that a diagram would take for markup.
+fn plain(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_alphanumeric() && !"_-.".contains(letter), "?")
 }

@@ -2,16 +2,24 @@
 
 mod bind;
 mod diagram;
+mod pick;
+mod place;
+mod source;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+pub(crate) use bind::{DEADLINE, check_all};
+use indexmap::{IndexMap, IndexSet};
+pub(crate) use pick::{PICK, Picked};
+pub(crate) use place::{Element, Level, Place, PlaceKey};
 use serde_json::json;
 use sha2::{Digest, Sha256};
+pub(crate) use source::{Condition, Source, is_set, resolve_all, resolve_early};
 
-pub(crate) use bind::{DEADLINE, check_all};
+use crate::{Call, Chain, Failure, Header, Json, Object, Param, Reads, Signature, Type};
 
-use crate::{Call, Chain, Header, Json, Object, Param, Reads, Signature, Type, run::Place};
+/// No `repeat` runs more rounds than this.
+pub(crate) const MAX_ROUNDS: usize = 1000;
 
 pub struct Plan {
     pub header: Header,
@@ -51,6 +59,10 @@ pub(crate) enum Step {
     },
     /// The first input that ran.
     First,
+    /// Passes its first input on once its second has given a result, at the same place or one around it.
+    Await(Awaited),
+    /// Its first input, or its second if the first failed.
+    Fallback,
     /// One row per element of an argument or, without one, of the input.
     FanOut {
         list: Option<Source>,
@@ -65,85 +77,19 @@ pub(crate) enum Step {
     },
 }
 
-/// Where a setting's value comes from.
-#[derive(Clone, Debug)]
-pub(crate) enum Source {
-    Literal(Json),
-    Argument(String),
-    /// An array or table that has `"$name"` inside.
-    Array(Vec<Source>),
-    Table(Vec<(String, Source)>),
-    /// What the fan-out's element sets under this name, if it does.
-    Element {
-        fan_out: NodeId,
-        name: String,
-        otherwise: Box<Source>,
-    },
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Awaited {
+    /// A field, which later settings can then read.
+    Field,
+    /// A failure. Without one, the branch is closed.
+    Failure,
 }
 
-impl Source {
-    pub fn resolve(&self, arguments: &Object, place: &Place) -> Json {
-        match self {
-            Self::Literal(value) => value.clone(),
-            Self::Argument(name) => arguments.get(name).cloned().unwrap_or_default(),
-            Self::Array(items) => {
-                items.iter().map(|item| item.resolve(arguments, place)).filter(|item| !item.is_null()).collect()
-            }
-            Self::Table(entries) => resolve_all(entries, arguments, place).into(),
-            Self::Element { fan_out, name, otherwise } => match place.element(*fan_out, name) {
-                Some(value) => value.clone(),
-                None => otherwise.resolve(arguments, place),
-            },
-        }
-    }
-
-    fn mentions(&self, argument: &str) -> bool {
-        match self {
-            Self::Literal(_) => false,
-            Self::Argument(name) => name == argument,
-            Self::Array(items) => items.iter().any(|item| item.mentions(argument)),
-            Self::Table(entries) => entries.iter().any(|(_, entry)| entry.mentions(argument)),
-            Self::Element { otherwise, .. } => otherwise.mentions(argument),
-        }
-    }
-}
-
-/// Those that have a value.
-pub(crate) fn resolve_all(sources: &[(String, Source)], arguments: &Object, place: &Place) -> Object {
-    let resolved = sources.iter().map(|(name, source)| (name, source.resolve(arguments, place)));
-    resolved.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value)).collect()
-}
-
-/// Holds if any source has the value beside it; `true` and `false` stand for set and not set.
-#[derive(Clone, Debug)]
-pub(crate) struct Condition(pub Vec<(Source, Json)>);
-
-impl Condition {
-    pub fn holds(&self, arguments: &Object, place: &Place) -> bool {
-        self.0.iter().any(|(source, wanted)| {
-            let value = source.resolve(arguments, place);
-            wanted.as_bool().map_or(value == *wanted, |wanted| is_set(&value) == wanted)
-        })
-    }
-}
-
-/// False for absent, `false`, zero, blank and empty.
-pub(crate) fn is_set(value: &Json) -> bool {
-    match value {
-        Json::Null => false,
-        Json::Bool(on) => *on,
-        Json::Number(number) => number.as_f64() != Some(0.0),
-        Json::String(text) => !text.trim().is_empty(),
-        Json::Array(items) => !items.is_empty(),
-        Json::Object(fields) => !fields.is_empty(),
-    }
-}
-
-/// A reply field taken from another node: `pointer` leads into that node's own reply.
+/// A reply field taken from another node: `path` leads into that node's own reply, and is empty for all of it.
 pub(crate) struct Field {
     pub name: String,
     pub node: NodeId,
-    pub pointer: String,
+    pub path: String,
 }
 
 impl Node {
@@ -151,20 +97,30 @@ impl Node {
         if let Step::Apply { operator, .. } = &self.step { Some(operator) } else { None }
     }
 
-    /// Whether its `when` looks at this argument.
-    pub fn tests(&self, argument: &str) -> bool {
-        self.when.iter().flat_map(|condition| &condition.0).any(|(source, _)| source.mentions(argument))
+    /// Whether its `when` holds. Fails if that reads a node that failed.
+    pub fn is_wanted(&self, arguments: &Object, place: &Place) -> Result<bool, Failure> {
+        for condition in &self.when {
+            if !condition.holds(arguments, place)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
-    fn mentions(&self, argument: &str) -> bool {
-        self.tests(argument)
-            || match &self.step {
-                Step::Apply { settings, .. } => settings.iter().any(|(_, source)| source.mentions(argument)),
-                Step::FanOut { list: Some(source), .. } | Step::LoopStart { times: source } => {
-                    source.mentions(argument)
-                }
-                _ => false,
-            }
+    /// The arguments and fields that its `when` looks at.
+    pub fn tested(&self) -> IndexSet<&str> {
+        self.when.iter().flat_map(|condition| &condition.0).flat_map(|(source, _)| source.names()).collect()
+    }
+
+    /// The arguments and fields that it looks at in any way.
+    fn mentioned(&self) -> IndexSet<&str> {
+        let mut names = self.tested();
+        match &self.step {
+            Step::Apply { settings, .. } => names.extend(settings.iter().flat_map(|(_, source)| source.names())),
+            Step::FanOut { list: Some(source), .. } | Step::LoopStart { times: source } => names.extend(source.names()),
+            _ => {}
+        }
+        names
     }
 }
 
@@ -195,8 +151,24 @@ impl Plan {
     pub fn input_schema(&self) -> Object {
         let properties: Object = self.args.iter().map(|(name, param)| (name.clone(), param.schema().into())).collect();
         let required: Vec<_> = self.args.iter().filter(|(_, param)| param.required).map(|(name, _)| name).collect();
-        let required = Some(required).filter(|names| !names.is_empty());
+        let required = (!required.is_empty()).then_some(required);
         crate::object(json!({ "type": "object", "properties": properties, "required": required }))
+    }
+
+    /// Each operator, with the sources of its settings.
+    pub(crate) fn operators(&self) -> impl Iterator<Item = (&Node, &Signature, &[(String, Source)])> {
+        self.nodes.iter().filter_map(|node| match &node.step {
+            Step::Apply { operator, settings, .. } => Some((node, &**operator, &settings[..])),
+            _ => None,
+        })
+    }
+
+    /// See [`crate::Operator::NEEDS`].
+    pub(crate) fn needs(&self, extra: &str, arguments: &Object) -> bool {
+        self.operators().any(|(_, operator, settings)| {
+            let may_be_set = |wanted| settings.iter().any(|(name, it)| name == wanted && it.may_be_set(arguments));
+            operator.needs.iter().any(|need| need.extra == extra && need.with.is_none_or(may_be_set))
+        })
     }
 
     /// Derived from the graph, so that no argument can be forgotten: one counts if any node reads it.
@@ -204,13 +176,13 @@ impl Plan {
         if !self.read_only() {
             return None;
         }
-        let shaping = || self.nodes.iter().filter(|node| node.operator().is_none_or(|operator| operator.shapes_reply));
-        let keyed = self.args.keys().filter(|name| shaping().any(|node| node.mentions(name)));
+        let shaping = self.nodes.iter().filter(|node| node.operator().is_none_or(|operator| operator.shapes_reply));
+        let mentioned: IndexSet<_> = shaping.flat_map(Node::mentioned).collect();
+        let keyed = self.args.keys().filter(|name| mentioned.contains(name.as_str()));
         let arguments: Vec<_> = keyed.map(|name| call.arguments().get(name)).collect();
         let mut read = Vec::new();
-        for node in &self.nodes {
-            let Step::Apply { operator, settings, .. } = &node.step else { continue };
-            match (operator.reads)(&resolve_all(settings, call.arguments(), &Place::default()), call) {
+        for (_, operator, settings) in self.operators() {
+            match (operator.reads)(&resolve_early(settings, call.arguments()), call) {
                 Reads::Nothing => read.push(Json::Null),
                 Reads::Value(value) => read.push(value),
                 Reads::Private => return None,

@@ -2,18 +2,18 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 use tokio::runtime::Handle;
 
 use super::{
-    lower::Inbox,
+    inbox::Inbox,
     pool::{self, caught},
-    row::{Place, Row, State},
-    steps::wanted,
+    row::Row,
 };
 use crate::{
-    Call, Failure, Object, Passage, Value, Work,
-    plan::{Node, NodeId, Step, check_all, resolve_all},
+    Call, Failure, Object, Passage, Signature, Value, Work,
+    call::State,
+    plan::{Node, NodeId, Source, Step, check_all, resolve_all},
 };
 
 /// The resulting row if it is known at once; otherwise it arrives through `inbox`.
@@ -23,66 +23,101 @@ pub(super) fn apply(id: NodeId, node: &Node, mut rows: Vec<Row>, inbox: &Inbox, 
     if row.place.is_bypass() {
         return Some(row);
     }
-    if !wanted(node, &row) {
-        let state = if *passes_on { row.take_state() } else { State::Skipped };
-        return Some(Row { state, ran: false, ..row });
+    match row.is_wanted_by(node) {
+        Ok(true) => {}
+        Ok(false) if *passes_on => return Some(Row { ran: false, ..row }),
+        Ok(false) => return Some(row.skipped()),
+        Err(failure) => return Some(row.with_result(Err(failure))),
     }
-    let (mut values, mut failed) = (Vec::new(), None);
-    for state in [row.take_state()].into_iter().chain(rows.into_iter().map(|other| other.state)) {
-        match state {
-            State::Value(value) => values.push(value),
-            State::Failed(failure) => failed = failed.or(Some(failure)),
-            State::Skipped => return Some(Row { ran: false, ..row }),
-        }
-    }
+    let states = std::iter::once(row.take_state()).chain(rows.into_iter().map(|other| other.state));
+    let Some(inputs) = inputs(states) else { return Some(row.skipped()) };
     if row.call.is_cancelled() {
-        return Some(row);
+        return Some(row.skipped());
     }
 
-    let (call, started) = (row.call.clone(), Instant::now());
-    let work = caught(|| match failed {
-        Some(failure) => Ok((operator.on_failure)(failure, call.clone())),
-        None => {
-            let settings = resolve_all(settings, call.arguments(), &row.place);
-            row.subject = (operator.subject)(&settings).map(Arc::new).or(row.subject.take());
-            Ok((operator.run)(values, check_all(&operator.settings, settings)?, call.clone()))
-        }
-    });
-    let in_fan_out = row.place.in_fan_out();
-    let finish = move |result: Result<Value, Failure>| {
-        observe(id, &row, started, &result);
-        row.with_result(result)
-    };
+    let started = Instant::now();
+    let earlier_failure = inputs.as_ref().err().cloned();
+    let work = caught(|| work_of(operator, settings, inputs, &mut row));
+    let call = row.call.clone();
+    let row_deadline = row.place.deadline();
+    let finish = move |result| finished(id, row, started, result);
     let inbox = inbox.clone();
-    let (future, limit) = match work.unwrap_or_else(|failure| Work::Done(Err(failure))) {
+    let future = match work.unwrap_or_else(|failure| Work::Done(Err(failure))) {
         Work::Done(result) => return Some(finish(result)),
-        // A source that misses the deadline fails alone. Work that starts later than that is the reply being made.
-        Work::Cpu(job) if in_fan_out && started < call.deadline().into_std() => {
-            (pool::on_cpu(unless_cancelled(job, call.clone())).boxed(), call.row_deadline())
-        }
+        Work::Io(future) => future,
+        // A row of a fan-out that misses its deadline fails alone, which takes a timer.
+        Work::Cpu(job) if row_deadline.is_some() => pool::on_cpu(job).boxed(),
         Work::Cpu(job) => {
-            pool::spawn(move || inbox.send(finish(caught(unless_cancelled(job, call)))));
+            pool::spawn(move || inbox.send(finish(if call.is_cancelled() { Err(cancelled()) } else { caught(job) })));
             return None;
         }
-        Work::Io(future) => (future, if in_fan_out { call.row_deadline() } else { call.last_moment() }),
     };
     runtime.spawn(async move {
-        let result = tokio::select! {
-            biased;
-            () = call.cancelled.cancelled() => Err(cancelled()),
-            result = AssertUnwindSafe(future).catch_unwind() => result.unwrap_or_else(|_| Err(pool::panicked())),
-            () = tokio::time::sleep_until(limit) => Err(call.timeout()),
-        };
-        inbox.send(finish(result));
+        let result = until(row_deadline.unwrap_or(call.last_moment()), future, &call).await;
+        let timed_out = || Err(earlier_failure.unwrap_or_else(|| call.timeout()));
+        inbox.send(finish(result.unwrap_or_else(timed_out)));
     });
     None
 }
 
-fn unless_cancelled(
-    job: impl FnOnce() -> Result<Value, Failure>,
-    call: Arc<Call>,
-) -> impl FnOnce() -> Result<Value, Failure> {
-    move || if call.is_cancelled() { Err(cancelled()) } else { job() }
+/// The values of all inputs, or the first failure among them. `None` if one is on a closed branch.
+fn inputs(states: impl Iterator<Item = State>) -> Option<Result<Vec<Value>, Failure>> {
+    let mut outcomes = Vec::new();
+    for state in states {
+        match state {
+            State::Value(value) => outcomes.push(Ok(value)),
+            State::Failed(failure) => outcomes.push(Err(failure)),
+            State::Skipped => return None,
+        }
+    }
+    Some(outcomes.into_iter().collect())
+}
+
+fn work_of(
+    operator: &Signature,
+    settings: &[(String, Source)],
+    inputs: Result<Vec<Value>, Failure>,
+    row: &mut Row,
+) -> Result<Work<Value>, Failure> {
+    let call = row.call.clone();
+    let values = match inputs {
+        Ok(values) => values,
+        Err(failure) => return Ok((operator.on_failure)(failure, call)),
+    };
+    let settings = resolve_all(settings, call.arguments(), &row.place)?;
+    if let Some(subject) = (operator.subject)(&settings) {
+        row.subject = Some(Arc::new(subject));
+    }
+    let settings: Object = check_all(&operator.settings, settings)?;
+    let run = operator.run;
+    if !operator.must_copy(&values) {
+        return Ok(run(values, settings, call));
+    }
+    // Another branch has the value too. Copying it would hold up the worker, and so every other call.
+    Ok(Work::io(async move {
+        match pool::on_cpu(move || Ok(run(values, settings, call))).await? {
+            Work::Done(result) => result,
+            Work::Cpu(job) => pool::on_cpu(job).await,
+            Work::Io(future) => future.await,
+        }
+    }))
+}
+
+/// `None` if the deadline comes first.
+async fn until(
+    deadline: tokio::time::Instant,
+    future: BoxFuture<'static, Result<Value, Failure>>,
+    call: &Call,
+) -> Option<Result<Value, Failure>> {
+    if tokio::time::Instant::now() >= deadline {
+        return None;
+    }
+    tokio::select! {
+        biased;
+        () = call.cancelled.cancelled() => Some(Err(cancelled())),
+        result = AssertUnwindSafe(future).catch_unwind() => Some(result.unwrap_or_else(|_| Err(pool::panicked()))),
+        () = tokio::time::sleep_until(deadline) => None,
+    }
 }
 
 /// Never seen by a caller: nobody waits for a cancelled call.
@@ -90,25 +125,34 @@ fn cancelled() -> Failure {
     Failure::internal("The call was cancelled")
 }
 
-fn observe(id: NodeId, row: &Row, started: Instant, result: &Result<Value, Failure>) {
+fn finished(id: NodeId, row: Row, started: Instant, mut result: Result<Value, Failure>) -> Row {
+    let node = &row.call.plan.nodes[id];
+    // Only an operator that promises "the type that came in" can get this wrong, as Rust checks the others.
+    if result.as_ref().is_ok_and(|value| !value.has_type(&node.output)) {
+        result =
+            Err(Failure::internal(format_args!("`{}` did not give the {} that it declares", node.name, node.output)));
+    }
+    let observed = caught(|| {
+        observe(node, &row, started, &result);
+        Ok(())
+    });
+    row.with_result(observed.and(result))
+}
+
+fn observe(node: &Node, row: &Row, started: Instant, result: &Result<Value, Failure>) {
     let observer = &row.call.request.observer;
     if observer.is_none() && !tracing::enabled!(tracing::Level::DEBUG) {
         return;
     }
-    let (plan, elapsed) = (&row.call.plan, started.elapsed());
-    let node = format!("{}{}", plan.nodes[id].name, row.place.label());
-    let operator = plan.nodes[id].operator().map_or("", |operator| operator.name);
-    let outcome = result.as_ref().map_or_else(|failure| format!("failure {}", failure.code), Value::summary);
-    tracing::debug!(tool = plan.name(), node, operator, ?elapsed, outcome);
+    let elapsed = started.elapsed();
+    let operator = node.operator().map_or("", |operator| operator.name);
+    let node = format!("{}{}", node.name, row.place.label());
+    let outcome = match result {
+        Ok(value) => value.summary(),
+        Err(failure) => format!("failure {}", failure.code),
+    };
+    tracing::debug!(tool = row.call.plan.name(), node, operator, ?elapsed, outcome);
     if let Some(observer) = observer {
         observer(Passage { node, operator, elapsed, outcome });
     }
-}
-
-/// What a call that ran out of time as a whole was about.
-pub(super) fn subject_of(call: &Call) -> Option<Object> {
-    call.plan.nodes.iter().filter(|node| node.within.is_none()).find_map(|node| {
-        let Step::Apply { operator, settings, .. } = &node.step else { return None };
-        (operator.subject)(&resolve_all(settings, call.arguments(), &Place::default()))
-    })
 }

@@ -3,10 +3,7 @@
 //! Rows are told apart by their call, never by a timestamp, and no operator looks at a frontier: a frontier would
 //! make each call wait for the slowest one before it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, mpsc},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use timely::{
     dataflow::{
@@ -14,15 +11,16 @@ use timely::{
         channels::pact::Pipeline,
         operators::{Concat, Concatenate, ConnectLoop, Feedback, OkErr, Operator, generic::operator::source, vec::Map},
     },
-    scheduling::SyncActivator,
     worker::Worker,
 };
 use tokio::runtime::Handle;
 
 use super::{
     apply::apply,
+    branch::{self, Pairing, Waiting},
+    inbox::Inbox,
+    nesting::{self, Gathering},
     row::Row,
-    steps::{self, Waiting},
 };
 use crate::{
     Plan,
@@ -32,81 +30,78 @@ use crate::{
 
 type Rows<'scope, T = Row> = Stream<'scope, u64, Vec<T>>;
 
-/// The way into the dataflow from any thread.
-#[derive(Clone)]
-pub(super) struct Inbox {
-    rows: mpsc::Sender<Row>,
-    activator: Arc<SyncActivator>,
-}
-
-impl Inbox {
-    pub fn send(&self, row: Row) {
-        // Both fail only once the engine has been dropped.
-        let _ = self.rows.send(row);
-        let _ = self.activator.activate();
-    }
-}
-
 /// Builds the dataflow, and returns where its calls go in.
 pub(super) fn lower(worker: &mut Worker, plan: &Arc<Plan>, runtime: &Handle) -> Inbox {
     worker.dataflow_named(plan.name(), |scope| {
-        let (calls, start) = inbox(scope, "start");
+        let (calls, start) = entrance(scope);
         let mut streams = vec![start];
         let mut loops = HashMap::new();
         for (id, node) in plan.nodes.iter().enumerate().skip(1) {
-            let input = || streams[node.inputs[0]].clone();
-            let inputs = || paired(scope, node.inputs.iter().map(|&input| streams[input].clone()).collect());
+            let mut inputs: Vec<Rows> = node.inputs.iter().map(|&input| streams[input].clone()).collect();
             let plan = plan.clone();
-            let output = match node.step {
+            let output = match &node.step {
                 Step::Start => unreachable!("only the first node is the start"),
-                Step::Apply { .. } => applied(inputs(), plan, id, runtime.clone()),
-                Step::First => inputs().map(steps::first),
-                Step::FanOut { ref list, ref element_as } => {
-                    let (list, element_as) = (list.clone(), element_as.clone());
-                    input().flat_map(move |row| {
-                        steps::fan_out(id, &plan.nodes[id], list.as_ref(), element_as.as_deref(), row)
+                Step::Apply { .. } => applied(paired(scope, inputs), plan, id, runtime.clone()),
+                Step::First => paired(scope, inputs).map(branch::first),
+                Step::Fallback => paired(scope, inputs).map(move |rows| branch::fallback(&plan.nodes[id].name, rows)),
+                Step::Await(awaited) => {
+                    let other = node.inputs[1];
+                    let mut waiting = Waiting::new(*awaited, other, plan.nodes[other].within);
+                    numbered(scope, inputs).flat_map(move |(port, row)| match port {
+                        0 => waiting.add_row(row),
+                        _ => waiting.add_result(row),
+                    })
+                }
+                Step::FanOut { list, element_as } => {
+                    let list = list.clone();
+                    let element_as = element_as.clone();
+                    inputs.remove(0).flat_map(move |row| {
+                        nesting::fan_out(id, &plan.nodes[id], list.as_ref(), element_as.as_deref(), row)
                     })
                 }
                 Step::Gather => {
-                    let mut waiting = Waiting::default();
-                    input().flat_map(move |row| steps::gather(&mut waiting, row))
+                    let mut gathering = Gathering::default();
+                    inputs.remove(0).flat_map(move |row| gathering.add(row))
                 }
-                Step::LoopStart { ref times } => {
+                Step::LoopStart { times } => {
                     let (handle, again) = scope.feedback(1);
                     loops.insert(id, handle);
                     let times = times.clone();
-                    input().map(move |row| steps::loop_start(id, &plan.nodes[id], &times, row)).concat(again)
+                    inputs.remove(0).map(move |row| nesting::loop_start(id, &plan.nodes[id], &times, row)).concat(again)
                 }
                 Step::LoopEnd { start } => {
-                    let (finished, again): (Rows, Rows) = input().ok_err(steps::loop_end);
-                    again.connect_loop(loops.remove(&start).expect("a loop starts before it ends"));
+                    let (finished, again): (Rows, Rows) = inputs.remove(0).ok_err(nesting::loop_end);
+                    again.connect_loop(loops.remove(start).expect("a loop starts before it ends"));
                     finished
                 }
             };
             streams.push(output);
         }
         let replies = paired(scope, plan.reply_inputs().map(|node| streams[node].clone()).collect());
-        replies.map(|rows| rows[0].call.clone().end(Ending::Rows(rows)));
+        replies.map(|rows| {
+            let call = rows[0].call.clone();
+            call.end(Ending::Outcomes(rows.into_iter().map(Row::into_outcome).collect()));
+        });
         calls
     })
 }
 
-fn inbox<'scope>(scope: Scope<'scope, u64>, name: &str) -> (Inbox, Rows<'scope>) {
-    let (rows, arrivals) = mpsc::channel();
-    let mut activator = None;
-    let stream = source(scope, name, |capability, info| {
-        activator = Some(Arc::new(scope.worker().sync_activator_for(info.address.to_vec())));
+fn entrance(scope: Scope<'_, u64>) -> (Inbox, Rows<'_>) {
+    let mut calls = None;
+    let stream = source(scope, "start", |capability, info| {
+        let (inbox, arrivals) = Inbox::new(scope.worker().sync_activator_for(info.address.to_vec()));
+        calls = Some(inbox);
         move |output| output.session(&capability).give_iterator(arrivals.try_iter())
     });
-    (Inbox { rows, activator: activator.expect("the source has been built") }, stream)
+    (calls.expect("the source has been built"), stream)
 }
 
 /// Starts each row's work. Results that are not known at once come back through the operator's own inbox.
 fn applied(inputs: Rows<'_, Vec<Row>>, plan: Arc<Plan>, id: NodeId, runtime: Handle) -> Rows<'_> {
-    let (scope, name) = (inputs.scope(), plan.nodes[id].name.clone());
+    let scope = inputs.scope();
+    let name = plan.nodes[id].name.clone();
     inputs.unary(Pipeline, &name, |capability, info| {
-        let (rows, results) = mpsc::channel();
-        let inbox = Inbox { rows, activator: Arc::new(scope.worker().sync_activator_for(info.address.to_vec())) };
+        let (inbox, results) = Inbox::new(scope.worker().sync_activator_for(info.address.to_vec()));
         move |input, output| {
             let mut session = output.session(&capability);
             input.for_each(|_, groups| {
@@ -119,13 +114,17 @@ fn applied(inputs: Rows<'_, Vec<Row>>, plan: Arc<Plan>, id: NodeId, runtime: Han
     })
 }
 
+/// The rows of all inputs, each with the number of its input.
+fn numbered<'scope>(scope: Scope<'scope, u64>, inputs: Vec<Rows<'scope>>) -> Rows<'scope, (usize, Row)> {
+    scope.concatenate(inputs.into_iter().enumerate().map(|(port, rows)| rows.map(move |row| (port, row))))
+}
+
 /// For each call and place, the row of every input, in order.
 fn paired<'scope>(scope: Scope<'scope, u64>, mut inputs: Vec<Rows<'scope>>) -> Rows<'scope, Vec<Row>> {
-    let size = inputs.len();
-    if size == 1 {
+    let ports = inputs.len();
+    if ports == 1 {
         return inputs.remove(0).map(|row| vec![row]);
     }
-    let numbered = inputs.into_iter().enumerate().map(|(port, rows)| rows.map(move |row| (port, row)));
-    let mut waiting = Waiting::default();
-    scope.concatenate(numbered).flat_map(move |(port, row)| waiting.add(row.key(), port, size, row))
+    let mut pairing = Pairing::default();
+    numbered(scope, inputs).flat_map(move |(port, row)| pairing.add(port, ports, row))
 }

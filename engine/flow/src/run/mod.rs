@@ -1,10 +1,13 @@
 //! Runs plans. One timely worker only routes rows; I/O runs on tokio and heavy work on the CPU pool.
 
 mod apply;
+mod branch;
+mod inbox;
 mod lower;
+mod nesting;
 mod pool;
+mod reply;
 mod row;
-mod steps;
 
 use std::{
     collections::HashMap,
@@ -20,11 +23,10 @@ use timely::{
 use tokio::runtime::Handle;
 
 pub use pool::on_cpu;
-pub(crate) use row::{Place, Row};
-pub(crate) use steps::MOST_ROUNDS;
+pub use reply::warn;
 
-use self::row::State;
-use crate::{Call, Failure, Json, Object, Plan, Request, call::Ending, value::success};
+use self::row::Row;
+use crate::{Call, Failure, Object, Plan, Request, call::Ending};
 
 pub struct Engine {
     /// Taken on drop, which ends the worker.
@@ -49,13 +51,14 @@ impl Engine {
         let _cancel_on_drop = call.cancelled.clone().drop_guard();
 
         let stopped = || Failure::internal("The dataflow has stopped");
-        self.calls.as_ref().and_then(|calls| calls.send(Row::start(call.clone())).ok()).ok_or_else(stopped)?;
+        let calls = self.calls.as_ref().ok_or_else(stopped)?;
+        calls.send(Row::start(call.clone())).map_err(|_| stopped())?;
         self.worker.unpark();
-        let ending = tokio::time::timeout_at(call.last_moment(), ending).await;
-        let reply = match ending.map_err(|_| call.timeout().about(apply::subject_of(&call).as_ref()))? {
-            Ok(Ending::Answer(reply)) => return Ok(reply),
-            Ok(Ending::Rows(rows)) => pool::caught(|| reply_of(plan, rows))?,
-            Err(_) => return Err(stopped()),
+        let reply = match tokio::time::timeout_at(call.last_moment(), ending).await {
+            Ok(Ok(Ending::Answer(reply))) => return Ok(reply),
+            Ok(Ok(Ending::Outcomes(outcomes))) => pool::caught(|| reply::reply_of(&call, outcomes))?,
+            Ok(Err(_)) => return Err(stopped()),
+            Err(_) => return Err(reply::timeout_of(&call)),
         };
         let hooks = call.take_hooks();
         if hooks.is_empty() {
@@ -96,26 +99,4 @@ fn route(arrivals: &mpsc::Receiver<Row>, runtime: &Handle) {
             Err(mpsc::TryRecvError::Disconnected) => return,
         }
     }
-}
-
-/// `rows` holds the reply's alternatives, then a row for each field.
-fn reply_of(plan: &Plan, mut rows: Vec<Row>) -> Result<Object, Failure> {
-    let fields = rows.split_off(plan.reply.len());
-    let mut reply = match steps::first(rows).state {
-        State::Value(value) => success(value.reply()),
-        State::Failed(failure) => return Err(failure),
-        State::Skipped => {
-            let names = plan.args.keys().filter(|name| plan.nodes.iter().any(|node| node.tests(name)));
-            let names = names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-            return Err(Failure::new("invalid_arguments", format_args!("There is nothing to do: check {names}")));
-        }
-    };
-    for (field, row) in plan.fields.iter().zip(fields) {
-        if let State::Value(value) = row.state
-            && let Some(found) = Json::from(value.reply()).pointer_mut(&field.pointer)
-        {
-            reply.insert(field.name.clone(), found.take());
-        }
-    }
-    Ok(reply)
 }

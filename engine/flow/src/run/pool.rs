@@ -5,7 +5,10 @@ use std::{
     sync::LazyLock,
 };
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    runtime::{Builder, Runtime},
+    sync::oneshot,
+};
 
 use crate::Failure;
 
@@ -26,10 +29,19 @@ pub(super) fn spawn(job: impl FnOnce() + Send + 'static) {
 }
 
 /// Runs the heavy or blocking part of an operator that otherwise waits. A panic becomes `internal_error`.
+///
+/// If the future is dropped while the job is still queued, as at a deadline, the job never starts.
 pub async fn on_cpu<T: Send + 'static>(
     job: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
-    POOL.spawn_blocking(|| caught(job)).await.map_err(Failure::internal)?
+    let (sender, result) = oneshot::channel();
+    spawn(move || {
+        if !sender.is_closed() {
+            // The caller may have gone since.
+            let _ = sender.send(caught(job));
+        }
+    });
+    result.await.map_err(Failure::internal)?
 }
 
 pub(super) fn caught<T>(job: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {

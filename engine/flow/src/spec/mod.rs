@@ -43,6 +43,13 @@ pub(crate) struct At<T> {
     pub span: Span,
 }
 
+impl<T> At<T> {
+    /// Another value at the same place.
+    pub fn with<U>(&self, value: U) -> At<U> {
+        At { value, span: self.span.clone() }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct NodeSpec {
     /// `None` after a mistake.
@@ -53,6 +60,8 @@ pub(crate) struct NodeSpec {
     pub element_as: Option<At<String>>,
     pub when: Option<At<Json>>,
     pub repeat: Option<At<Json>>,
+    /// The node that stands in when this one fails.
+    pub fallback: Option<At<String>>,
     /// Which of a part's arguments the node brings; all unless stated.
     pub brings: Option<Vec<At<String>>>,
     pub except: Vec<At<String>>,

@@ -26,7 +26,10 @@ pub(super) fn parse(file_name: &str, text: &str) -> Result<Spec, Vec<Mistake>> {
     let root = DeTable::parse(text).map_err(|error| vec![parser.toml_mistake(&error, &(0..0))])?;
     let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
 
-    let (mut header, mut args, mut nodes, mut reply) = (None, IndexMap::new(), IndexMap::new(), None);
+    let mut header = None;
+    let mut args = IndexMap::new();
+    let mut nodes = IndexMap::new();
+    let mut reply = None;
     for (key, value) in parser.known_entries(root, &["tool", "part", "args", "nodes", "reply"]) {
         match key.value.as_str() {
             "args" => args = parser.named(value, Parser::arg),
@@ -78,7 +81,9 @@ impl Parser {
     }
 
     fn node(&mut self, table: Toml) -> NodeSpec {
-        let (mut node, span, mut actions) = (NodeSpec::default(), table.span(), 0);
+        let span = table.span();
+        let mut node = NodeSpec::default();
+        let mut actions = 0;
         for (key, value) in self.entries(table) {
             match key.value.as_str() {
                 "op" | "use" => {
@@ -91,6 +96,7 @@ impl Parser {
                 "as" => node.element_as = self.typed(value),
                 "when" => node.when = self.typed(value),
                 "repeat" => node.repeat = self.typed(value),
+                "fallback" => node.fallback = self.typed(value),
                 "args" => node.brings = Some(self.names(value)),
                 "except" => node.except = self.names(value),
                 "forward" => node.forward = self.typed(value),
@@ -105,7 +111,8 @@ impl Parser {
     }
 
     fn reply(&mut self, table: Toml) -> ReplySpec {
-        let (mut reply, span) = (ReplySpec::default(), table.span());
+        let span = table.span();
+        let mut reply = ReplySpec::default();
         for (key, value) in self.known_entries(table, &["from", "fields"]) {
             if key.value == "from" {
                 reply.from = self.names(value);
@@ -115,7 +122,9 @@ impl Parser {
                 if ["ok", "failure"].contains(&name.value.as_str()) {
                     self.report(&name.span, format!("`{}` is set by the engine alone", name.value));
                 }
-                reply.fields.extend(self.typed(path).map(|path| (name.value, path)));
+                if let Some(path) = self.typed(path) {
+                    reply.fields.push((name.value, path));
+                }
             }
         }
         if reply.from.is_empty() {

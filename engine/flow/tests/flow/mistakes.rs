@@ -62,6 +62,22 @@ fn a_graph_of_the_wrong_shape_is_explained() {
 }
 
 #[test]
+fn a_wrong_field_or_stand_in_is_explained() {
+    let spec = r#"nodes.n = { op = "number", n = 1 }
+        nodes.list = { op = "count", from = "n" }
+        nodes.rows = { op = "double", each = "list" }
+        nodes.a = { op = "number", n = "$n.fact" }
+        nodes.b = { op = "number", n = "$rows.n" }
+        nodes.c = { op = "number", n = 1, when = { lists.stats.failed = 0 } }
+        nodes.d = { op = "spell", from = "n", fallback = "n" }
+        nodes.e = { op = "number", n = 1, fallback = "e" }
+        nodes.f = { op = "doubled" }
+        nodes.g = { use = "double" }
+        reply = { from = "n", fields = { size = "list.stat" } }"#;
+    assert_snapshot!(shown(check(spec).err()));
+}
+
+#[test]
 fn what_has_no_effect_is_a_mistake() {
     let spec = r#"args.idle = { type = "string" }
         nodes.n = { op = "number", n = 1 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use occamflow_flow::{
-    Call, Chain, Data, Engine, Failure, Json, Library, List, Mistake, NoSettings, Object, Operator, Plan, Reads,
-    Request, Spec, Value, Work, object,
+    Call, Carried, Chain, Data, Engine, Failure, Json, Library, List, Mistake, NoSettings, Object, Operator, Plan,
+    Reads, Request, Spec, Value, Work, object,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,18 +16,31 @@ pub struct Number(i64);
 
 impl Data for Number {
     const NAME: &'static str = "Number";
+    const FIELDS: &'static [&'static str] = &["n", "facts"];
 
     fn reply(self) -> Object {
-        object(json!({ "n": self.0 }))
+        let facts = (self.0 > 900).then(|| json!({ "size": "large" }));
+        object(json!({ "n": self.0, "facts": facts }))
     }
 
     fn finished(&self) -> bool {
+        assert_ne!(self.0, 77, "a value's own code may panic too");
         self.0 > 100
+    }
+
+    fn bytes(&self) -> usize {
+        if self.0 == 500 { 100 << 20 } else { 0 }
     }
 }
 
-#[derive(Clone)]
 pub struct Word(String);
+
+impl Clone for Word {
+    fn clone(&self) -> Self {
+        assert_ne!(std::thread::current().name(), Some("dataflow"), "the worker only routes");
+        Self(self.0.clone())
+    }
+}
 
 impl Data for Word {
     const NAME: &'static str = "Word";
@@ -43,6 +56,13 @@ pub struct World {
     pub arrived: Semaphore,
     pub left: Semaphore,
     pub fingerprints: Mutex<Vec<Option<String>>>,
+}
+
+impl World {
+    pub fn new() -> Arc<Self> {
+        let [gate, arrived, left] = [0; 3].map(Semaphore::new);
+        Arc::new(Self { gate, arrived, left, fingerprints: Mutex::default() })
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,6 +108,8 @@ toy!(Add "add": NoSettings, (Number, Number) => Number, |(a, b), _, _| Work::don
 toy!(Sum "sum": NoSettings, List<Number> => Number, |list, _, _| Work::done(Number(list.values().map(|n| n.0).sum())));
 toy!(Count "count": NoSettings, Number => List<Number>, |number, _, _| Work::done((1..=number.0).map(Number).collect()));
 toy!(Spell "spell": NoSettings, Number => Word, |number, _, _| Work::done(Word(number.0.to_string())));
+toy!(Length "length": NoSettings, Word => Number, |word, _, _| Work::done(Number(word.0.len() as i64)));
+toy!(Liar "liar": NoSettings, Value => Value, |_, _, _| Work::done(Word("not what came in".into()).into_value()));
 toy!(Hold "hold": NoSettings, Number => Number, |number, _, call| Work::io(async move {
     struct Visit(Arc<Call>);
     impl Drop for Visit {
@@ -137,7 +159,7 @@ const CHAIN: &str = r#"name = "word_to_sum"
 pub fn check_text(text: &str) -> Result<Arc<Plan>, Vec<Mistake>> {
     let mut library = Library::default();
     library.add::<Make>().add::<Double>().add::<Add>().add::<Sum>().add::<Count>();
-    library.add::<Spell>().add::<Hold>().add::<Remember>();
+    library.add::<Length>().add::<Liar>().add::<Spell>().add::<Hold>().add::<Remember>();
     library.reject([toml::from_str::<Chain>(CHAIN).unwrap()]);
     for part in PARTS {
         library.add_spec(Arc::new(Spec::parse("part.toml", part).unwrap())).unwrap();
@@ -158,8 +180,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(body: &str) -> Self {
-        let [gate, arrived, left] = [0; 3].map(Semaphore::new);
-        let world = Arc::new(World { gate, arrived, left, fingerprints: Mutex::default() });
+        let world = World::new();
         Self { engine: Engine::start(tokio::runtime::Handle::current()), plan: check(body).unwrap(), world }
     }
 
