@@ -3,11 +3,9 @@
 
 use std::sync::LazyLock;
 
-use page::{
-    Page,
-    fit::{Request, Selection, fit},
-    markdown_of, tokens,
-};
+use doc::{markdown_of, tokens};
+use fit::{Request, Selection, fit};
+use formats::Page;
 
 const CAP: usize = 128;
 

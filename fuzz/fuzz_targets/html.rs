@@ -1,11 +1,9 @@
 //! Any HTML gives Markdown that holds no raw HTML and can be fitted to a cap.
 #![no_main]
 
-use page::{
-    Page,
-    fit::{Request, Selection, fit},
-    markdown_of, tokens,
-};
+use doc::{markdown_of, tokens};
+use fit::{Request, Selection, fit};
+use formats::Page;
 use pulldown_cmark::{Event, Options, Parser};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

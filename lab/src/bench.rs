@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cpu_time::ProcessTime;
-use page::Page;
+use formats::Page;
 
 use url::Url;
 
@@ -16,7 +16,7 @@ type Extractor = fn(&[u8], &Url);
 const EXTRACTORS: &[(&str, Extractor)] = &[
     ("occamflow", |html, url| {
         if let Ok(page) = Page::parse(html, Some("text/html"), url) {
-            black_box((page.verdict(), page::markdown_of(&page.content().blocks)));
+            black_box((page.verdict(), doc::markdown_of(&page.content().blocks)));
         }
     }),
     ("  parsing alone", |html, url| _ = black_box(Page::parse(html, Some("text/html"), url))),

@@ -1,7 +1,7 @@
 //! Gradient boosting of oblivious trees, on histograms.
 
 use fastrand::Rng;
-use page::extract::model::{DEPTH, Forest, Row, SCALE, Tree, sigmoid};
+use html::extract::model::{DEPTH, Forest, Row, SCALE, Tree, sigmoid};
 
 const BINS: usize = 32;
 /// How much of each tree's correction is taken.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use flate2::read::GzDecoder;
-use page::extract::PageClass;
+use html::extract::PageClass;
 use serde_json::Value;
 use url::Url;
 

@@ -1,7 +1,7 @@
 //! Which of a page's units its true text is made of.
 
-use page::dom::{Dom, NodeId};
-use page::extract::outline::{Contents, Outline};
+use html::dom::{Dom, NodeId};
+use html::extract::outline::{Contents, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Matches start from this many words in a row.

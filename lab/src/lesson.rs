@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::{fs, io};
 
-use page::dom::Dom;
-use page::extract::features::Features;
-use page::extract::outline::Outline;
-use page::extract::{Selection, Verdict, choice, plain, verdict};
+use html::dom::Dom;
+use html::extract::features::Features;
+use html::extract::outline::Outline;
+use html::extract::{Selection, Verdict, choice, plain, verdict};
 
 use crate::corpus::Sample;
 use crate::labels::{abridged, label, unit_text};
@@ -60,7 +60,7 @@ impl<'a> Lesson<'a> {
     pub fn f1(&self, kept: &[bool]) -> f32 {
         let selection = Selection::of_units(&self.dom, &self.outline, kept);
         let is_read = verdict(&self.dom, &selection) == Verdict::Usable;
-        let blocks = if is_read { page::render(&self.dom, &selection, &self.sample.url) } else { Vec::new() };
+        let blocks = if is_read { html::render(&self.dom, &selection, &self.sample.url) } else { Vec::new() };
         word_f1(&visible_text(&blocks), self.sample.truth("main_content"))
     }
 

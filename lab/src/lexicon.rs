@@ -1,8 +1,8 @@
 //! Logistic regression over words.
 
-use page::extract::PageClass;
-use page::extract::features::{Features, inner_term, text_term_weight, text_terms};
-use page::extract::model::{Lexicon, Lexicons, SCALE, sigmoid};
+use html::extract::PageClass;
+use html::extract::features::{Features, inner_term, text_term_weight, text_terms};
+use html::extract::model::{Lexicon, Lexicons, SCALE, sigmoid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lesson::{FOLDS, Lesson};

@@ -5,10 +5,11 @@ use std::hash::BuildHasher;
 use std::path::Path;
 
 use anyhow::Result;
-use page::extract::features::Features;
-use page::extract::model::Model;
-use page::extract::{Verdict, chances};
-use page::{Block, Page};
+use doc::Block;
+use formats::Page;
+use html::extract::features::Features;
+use html::extract::model::Model;
+use html::extract::{Verdict, chances};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

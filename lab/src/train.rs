@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use page::extract::context::Context;
-use page::extract::features::Features;
-use page::extract::model::{Forest, Lexicon, Model};
+use html::extract::context::Context;
+use html::extract::features::Features;
+use html::extract::model::{Forest, Lexicon, Model};
 
 use crate::boost::{Booster, Table};
 use crate::corpus::Sample;
@@ -20,7 +20,7 @@ const DRAFT_TREES: usize = 120;
 const FIRST_TREES: usize = 400;
 const SECOND_TREES: usize = 300;
 const FOREIGN_EVERY: usize = 5;
-const MODEL_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/page/src/extract/model/model.json");
+const MODEL_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/html/src/extract/model/model.json");
 
 /// One reading of a page. Some pages are read a second time with no text lexicon, as one in another language is.
 struct Reading<'a> {

@@ -4,7 +4,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use page::{Content, PageError};
+use doc::Content;
+use formats::PageError;
 
 use super::{Outcome, Stop};
 
@@ -21,7 +22,7 @@ impl PdfText {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map_err(Stop::failed)?;
         thread::spawn(move || self.watch());
-        answer(&page::pdf::read(bytes))
+        answer(&formats::pdf::read(bytes))
     }
 
     /// A limit on address space would not do: allocators reserve far more than they use, and not every system has one.

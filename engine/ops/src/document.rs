@@ -3,12 +3,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use doc::{Content, Meta};
+use fit::{Compile, Selection, sidecar::Sidecars};
 use flow::{Data, Decision, Json, Object, object};
-use page::{
-    Content, Meta, Page,
-    fit::{Compile, Selection},
-    sidecar::Sidecars,
-};
+use formats::Page;
 use serde_json::json;
 use trust::{Fingerprint, Hash, Receipt};
 use url::Url;
@@ -93,7 +91,7 @@ impl Document {
     }
 
     /// Keeps the blocks that `keep` picks, so that the reply reports the others and the receipt signs the step.
-    pub fn keep(&mut self, operator: &str, settings: Object, keep: impl FnMut(usize, &page::Block) -> bool) {
+    pub fn keep(&mut self, operator: &str, settings: Object, keep: impl FnMut(usize, &doc::Block) -> bool) {
         let mut selection = self.take_selection();
         selection.retain(keep);
         self.select(selection);
@@ -123,7 +121,7 @@ impl Data for Document {
     const NAME: &'static str = "Document";
 
     fn reply(self) -> Object {
-        let markdown = page::markdown_of(&self.content.blocks);
+        let markdown = doc::markdown_of(&self.content.blocks);
         self.reply_with(Some(markdown), Object::new())
     }
 
@@ -148,7 +146,7 @@ pub struct Fitted {
 impl Fitted {
     /// `document` holds the blocks that were kept.
     pub fn new(document: Document, compile: Compile) -> Self {
-        let markdown = page::markdown_of(&document.content.blocks);
+        let markdown = doc::markdown_of(&document.content.blocks);
         Self { document, markdown, compile, sidecars: Sidecars::default(), request: Object::new(), withheld: false }
     }
 }

@@ -17,7 +17,7 @@ impl Operator for CompactLinks {
 
     fn run(mut document: Document, _: NoSettings, _: Arc<Call>) -> Work<Document> {
         Work::cpu(move || {
-            let compact = document.content.blocks.iter().map(page::links::without_targets);
+            let compact = document.content.blocks.iter().map(doc::links::without_targets);
             document.content.blocks = compact.filter(|block| !block.text.is_empty()).collect();
             document.steps.insert(Self::NAME.into(), true.into());
             Ok(document)

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
+use doc::diff::diff;
+use fit::sidecar::{self, Sidecars};
 use flow::{Call, Failure, Json, Object, Operator, Reads, Work, object};
-use page::{
-    diff::diff,
-    sidecar::{self, Sidecars},
-};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use doc::tokens;
 use flow::{Call, Decision, Failure, Item, Json, List, Object, Operator, Work, object};
-use page::tokens;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

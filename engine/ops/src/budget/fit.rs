@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
+use doc::Block;
+use fit::{Completeness, CursorError, FocusStatus, LEAST_BUDGET, MOST_BUDGET, Request, sidecar::Wanted};
 use flow::{Call, Decision, Failure, Object, Operator, Reads, Work, object};
-use page::{
-    Block,
-    fit::{self, Completeness, CursorError, FocusStatus, LEAST_BUDGET, MOST_BUDGET, Request},
-    sidecar::Wanted,
-};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

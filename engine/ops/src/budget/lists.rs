@@ -6,6 +6,6 @@ use serde::Serialize;
 pub fn cut_to(list: &mut Vec<impl Serialize>, room: usize) -> Option<usize> {
     let length = list.len();
     list.truncate(room);
-    page::sidecar::truncate(list, room);
+    fit::sidecar::truncate(list, room);
     Some(length - list.len()).filter(|&left| left > 0)
 }

@@ -11,7 +11,7 @@ mod rank;
 mod sections;
 mod share;
 
-use page::fit::Selection;
+use ::fit::Selection;
 use trust::Hash;
 use url::Url;
 

@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
+use doc::{Block, markdown_of, tokens};
+use fit::{FocusStatus, LEAST_BUDGET, MOST_BUDGET};
 use flow::{Call, List, Object, Operator, Reads, Work, object};
-use page::{
-    Block,
-    fit::{self, FocusStatus, LEAST_BUDGET, MOST_BUDGET},
-    markdown_of, tokens,
-};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

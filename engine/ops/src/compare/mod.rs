@@ -9,7 +9,8 @@ mod watch;
 mod watch_log;
 
 pub use aggregate::Atlas;
-use page::{Block, rank};
+use doc::Block;
+use fit::rank;
 
 pub fn register(library: &mut flow::Library) {
     library.add::<vantages::Vantages>().add::<crosscheck::Crosscheck>();

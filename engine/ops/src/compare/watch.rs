@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use doc::{BLOCK_SEPARATOR, tokens};
 use flow::{Call, Failure, Json, Object, Operator, Reads, Work, object};
-use page::{BLOCK_SEPARATOR, tokens};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -157,7 +157,7 @@ fn unpaired(versions: [&[WatchedBlock]; 2]) -> [Vec<usize>; 2] {
 
 #[cfg(test)]
 mod tests {
-    use page::BlockKind;
+    use doc::BlockKind;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;

@@ -1,7 +1,7 @@
 //! What is kept of a watched page: its last version, and the chain of its history.
 
+use doc::BlockKind;
 use flow::Object;
-use page::BlockKind;
 use rusqlite::{Connection, OptionalExtension, Row, types::Type};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::json;

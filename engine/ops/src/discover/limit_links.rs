@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use doc::tokens;
 use flow::{Call, Object, Operator, Reads, Work};
-use page::tokens;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use doc::Content;
 use flow::{Call, Either, Failure, Operator, Work};
-use page::{Content, Page};
+use formats::Page;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -58,7 +59,7 @@ fn of_attempt(attempt: &Attempt) -> Result<Links, Failure> {
     }
 }
 
-fn links_in(content: Content) -> Vec<page::Link> {
+fn links_in(content: Content) -> Vec<doc::Link> {
     Page::from(content).links()
 }
 
@@ -67,11 +68,11 @@ impl Links {
     pub fn of_page(origin: &Origin, page: &Page, content: Content) -> Self {
         let entries = content.feed.iter().flat_map(|feed| &feed.items);
         let entries =
-            entries.filter_map(|item| Some(page::Link { url: item.link.parse().ok()?, text: item.title.clone() }));
+            entries.filter_map(|item| Some(doc::Link { url: item.link.parse().ok()?, text: item.title.clone() }));
         Self::on_page(origin, [entries.collect(), links_in(content), page.links()].concat())
     }
 
-    fn on_page(origin: &Origin, found: Vec<page::Link>) -> Self {
+    fn on_page(origin: &Origin, found: Vec<doc::Link>) -> Self {
         let own = [&origin.url, &origin.final_url].map(|url| Link::new(url.clone(), "", "").map(|link| link.url));
         let links = found.into_iter().filter_map(|link| Link::new(link.url, &link.text, ""));
         let links =

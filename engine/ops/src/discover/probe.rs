@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use flow::{Call, Data, Json, NoSettings, Object, Operator, Work, object};
-use page::{Page, Verdict, extract};
+use formats::Page;
+use html::{Verdict, extract};
 use serde_json::json;
 
 use crate::read::{Attempt, may_pass_higher};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use fit::rank;
 use flow::{Call, Operator, Work};
-use page::rank;
 use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -8,9 +8,10 @@ use std::{
 
 use bytes::Bytes;
 use flow::{Call, Failure, Object, Operator, Reads, Work, on_cpu};
+use formats::Page;
 use futures_util::{StreamExt, stream::FuturesOrdered};
+use html::dom::Dom;
 use net::{NetError, Request};
-use page::{Page, dom::Dom};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;

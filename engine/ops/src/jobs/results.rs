@@ -72,7 +72,7 @@ impl Operator for JobResults {
             let (mut items, mut room) = (Vec::new(), usual_budget(&call).unwrap_or(usize::MAX));
             for line in BufReader::new(file.take(unread)).lines().take(settings.limit) {
                 let line = line.map_err(unreadable)?;
-                let tokens = page::tokens::count(&line);
+                let tokens = doc::tokens::count(&line);
                 if tokens > room && !items.is_empty() {
                     break;
                 }

@@ -5,9 +5,9 @@
 
 use std::{cell::Cell, time::Duration};
 
+use fit::rank::Relevance;
 use flow::{Failure, Json, Object};
 use futures_util::{TryStreamExt, stream};
-use page::rank::Relevance;
 use serde_json::json;
 use tokio::{
     sync::Semaphore,

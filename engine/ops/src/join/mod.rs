@@ -6,7 +6,7 @@
 use std::{cell::RefCell, rc::Rc};
 
 use differential_dataflow::input::Input;
-use page::Block;
+use doc::Block;
 use serde::{Deserialize, Serialize};
 use trust::Hash;
 

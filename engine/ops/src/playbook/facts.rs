@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use flow::{Call, Data, NoSettings, Object, Operator, Work, object};
-use page::{Html, dom::NodeId};
+use html::{Html, dom::NodeId};
 use serde::Serialize;
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flow::{Call, Failure, NoSettings, Operator, Work};
-use page::Html;
+use html::Html;
 use serde::Serialize;
 use serde_json::json;
 use url::Url;
@@ -60,7 +60,7 @@ fn try_on(recipe: &Recipe, html: &Html, url: &Url) -> Vec<(f64, String)> {
     let mut trials = Vec::new();
     let schema = recipe.schema_for(url);
     if recipe.shapes_content() || schema.is_none() {
-        let chars = |content: page::Content| {
+        let chars = |content: doc::Content| {
             content.blocks.iter().map(|block| block.visible_text().chars().count()).sum::<usize>()
         };
         let found = recipe.content_of(html).map_or(0, chars);

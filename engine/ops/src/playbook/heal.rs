@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flow::{Call, Data, Decision, Failure, NoSettings, Object, Operator, Value, Work, object};
-use page::Skeleton;
+use html::Skeleton;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

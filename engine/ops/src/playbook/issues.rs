@@ -1,7 +1,7 @@
 //! What is wrong with a playbook, field by field.
 
 use flow::{Json, Object};
-use page::Selector;
+use html::Selector;
 use serde::Serialize;
 
 /// More entries than this in one list or table are a mistake, and each costs a pass over the page.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use doc::Content;
 use flow::{Json, Object};
+use html::{Html, Selector, dom::NodeId};
 use indexmap::IndexMap;
 use net::HostPattern;
-use page::{Content, Html, Selector, dom::NodeId};
 use url::Url;
 
 use super::{

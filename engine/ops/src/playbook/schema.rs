@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use flow::{Call, Data, Failure, Json, Object, Operator, Work, object};
-use page::Selector;
+use html::Selector;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use doc::Content;
 use flow::{Data, Decision, Object, object};
-use page::{Content, Html, Page};
+use formats::Page;
+use html::Html;
 use serde::Serialize;
 use serde_json::json;
 use trust::{Hash, SignatureStatus};

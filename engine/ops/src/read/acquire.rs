@@ -6,8 +6,8 @@ use std::{
 };
 
 use flow::{Call, Failure, Object, Operator, Reads, Work};
+use formats::Format;
 use net::{Accept, Response};
-use page::Format;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -5,9 +5,11 @@ use std::{
     time::Duration,
 };
 
+use doc::Content;
 use flow::{Data, Failure, Object, object};
+use formats::{Format, Page, PageError};
+use html::{Html, Verdict};
 use net::Response;
-use page::{Content, Format, Html, Page, PageError, Verdict};
 use serde_json::json;
 
 use super::{

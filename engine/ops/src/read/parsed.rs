@@ -5,7 +5,7 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use page::Page;
+use formats::Page;
 use url::{Position, Url};
 
 use crate::recent::Recent;

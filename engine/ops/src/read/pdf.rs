@@ -2,8 +2,9 @@
 
 use std::{process::Stdio, time::Duration};
 
+use doc::Content;
 use flow::{Call, Failure};
-use page::{Content, PageError};
+use formats::PageError;
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::Instant};
 
 use super::attempt::Attempt;

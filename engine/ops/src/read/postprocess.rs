@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flow::{Call, Failure, NoSettings, Operator, Work};
-use page::{Format, Page};
+use formats::{Format, Page};
 
 use super::{attempt::Attempt, pdf};
 use crate::document::Document;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use doc::{Block, BlockKind};
 use flow::{Call, Decision, Object, Operator, Reads, Work};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use page::{Block, BlockKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! What comes of several documents. No page ever said exactly this, so there is no way from here to `sign`.
 
+use fit::{LEAST_BUDGET, MOST_BUDGET};
 use flow::{Call, Data, Decision, Json, List, Object, object};
-use page::fit::{LEAST_BUDGET, MOST_BUDGET};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -73,7 +73,7 @@ impl Data for Counts {
 }
 
 /// Each source's document, in its place; a failed source has no blocks.
-pub fn blocks_of(sources: &List<Document>) -> impl Iterator<Item = &[page::Block]> {
+pub fn blocks_of(sources: &List<Document>) -> impl Iterator<Item = &[doc::Block]> {
     sources.0.iter().map(|item| item.outcome.as_ref().map_or(&[][..], |document| &document.content.blocks))
 }
 

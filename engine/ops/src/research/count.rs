@@ -2,8 +2,8 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
+use doc::Block;
 use flow::{Call, Either, Failure, Json, List, Object, Operator, Reads, Work};
-use page::Block;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use doc::{Block, BlockKind};
 use flow::{Call, Json, Operator, Work, object};
-use page::{Block, BlockKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

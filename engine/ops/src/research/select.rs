@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flow::{Call, Failure, Json, Operator, Work, object};
-use page::Selector;
+use html::Selector;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

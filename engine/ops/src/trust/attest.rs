@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use claim::{Judge, Judgement};
 use flow::{Arguments, Call, Failure, Item, Json, List, Object, Operator, Work, object, on_cpu};
 use futures_util::future::try_join_all;
 use indexmap::IndexSet;
-use page::claim::{Judge, Judgement};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -1,7 +1,8 @@
 //! A signed page's blocks as citations, which verify without the page.
 
+use doc::{Block, tokens};
+use fit::rank;
 use flow::{Object, object};
-use page::{Block, rank, tokens};
 use serde_json::json;
 use trust::merkle::Tree;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use fit::rank;
 use flow::{Call, Operator, Work, object};
-use page::rank;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -2,8 +2,10 @@
 
 use std::{iter, sync::Arc};
 
+use doc::Block;
+use fit::{MOST_BUDGET, rank};
 use flow::{Arguments, Call, Failure, List, NoSettings, Operator, Work, object};
-use page::{Block, Page, fit::MOST_BUDGET, rank};
+use formats::Page;
 use rustc_hash::FxHashSet;
 use serde_json::json;
 use trust::{Hash, Kind, Presented, Statement, Verdict};

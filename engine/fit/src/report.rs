@@ -1,0 +1,131 @@
+//! What a reply says about its own cuts.
+
+use serde::Serialize;
+
+use super::{LEAST_BUDGET, MOST_BUDGET, draft::Loss};
+use doc::outline::Outline;
+
+/// The report is outside the budget, so it names only this many sections, and each only so far.
+const MOST_SECTIONS: usize = 32;
+const LONGEST_NAME: usize = 80;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Compile {
+    pub tokens: usize,
+    /// The budget cut something.
+    pub truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted: Option<Omitted>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Omitted {
+    pub reasons: Vec<Reason>,
+    pub tokens_dropped: usize,
+    /// The headings of the sections that lost something, in page order; the deepest go unnamed first.
+    pub sections: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_sections: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Budget,
+    FocusFiltered,
+    Fragment,
+    Selectors,
+    /// An earlier source of a digest has the same block.
+    Duplicate,
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Budget => "budget",
+            Self::FocusFiltered => "focus_filtered",
+            Self::Fragment => "fragment",
+            Self::Selectors => "selectors",
+            Self::Duplicate => "duplicate",
+        }
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_str().serialize(serializer)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Focus {
+    pub status: FocusStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched_anchor: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FocusStatus {
+    Hit,
+    Weak,
+    Miss,
+}
+
+/// Whether the selected answer is all there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Completeness {
+    pub status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete_reason: Option<IncompleteReason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggested_min_tokens: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IncompleteReason {
+    FocusBodyFiltered,
+    FocusBodyTruncated,
+}
+
+impl Completeness {
+    pub const COMPLETE: Self = Self { status: "complete", incomplete_reason: None, suggested_min_tokens: None };
+    pub const FILTERED: Self = Self::incomplete(IncompleteReason::FocusBodyFiltered, None);
+
+    pub(super) fn truncated(needed: usize) -> Self {
+        let suggested = (needed <= MOST_BUDGET).then_some(needed.max(LEAST_BUDGET));
+        Self::incomplete(IncompleteReason::FocusBodyTruncated, suggested)
+    }
+
+    const fn incomplete(reason: IncompleteReason, suggested_min_tokens: Option<usize>) -> Self {
+        Self { status: "incomplete", incomplete_reason: Some(reason), suggested_min_tokens }
+    }
+}
+
+impl Compile {
+    pub(super) fn new(page: &Outline, losses: &[Loss], tokens: usize) -> Self {
+        let mut reasons: Vec<_> = losses.iter().map(|loss| loss.reason).collect();
+        reasons.sort_unstable();
+        reasons.dedup();
+        let mut headings: Vec<_> = losses.iter().filter_map(|loss| page.heading_of(loss.block)).collect();
+        headings.sort_unstable_by_key(|&heading| (page.blocks[heading].level, heading));
+        headings.dedup();
+        let more_sections = headings.len().checked_sub(MOST_SECTIONS).filter(|&more| more > 0);
+        headings.truncate(MOST_SECTIONS);
+        headings.sort_unstable();
+        let name = |heading: usize| page.blocks[heading].visible_text().chars().take(LONGEST_NAME).collect();
+        Self {
+            tokens,
+            truncated: reasons.contains(&Reason::Budget),
+            omitted: (!reasons.is_empty()).then(|| Omitted {
+                reasons,
+                tokens_dropped: losses.iter().map(|loss| loss.tokens).sum(),
+                sections: headings.into_iter().map(name).collect(),
+                more_sections,
+            }),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One budget for several pages.
+
+use super::{
+    Compile, Focus, Selection,
+    choice::{Choice, choose, settle},
+    draft::{Meter, blocks_of, markdown_tokens},
+    focus::Weighed,
+    passages::{DividedBlocks, Passage, passages},
+    writer::Writer,
+};
+use doc::Block;
+
+type Extra<'a> = &'a dyn Fn(&[Vec<Block>]) -> usize;
+
+#[derive(Clone, Copy, Default)]
+pub struct Share<'a> {
+    /// A hard limit on the tokens of all excerpts, and of what `extra` counts.
+    pub cap: Option<usize>,
+    pub cap_each: Option<usize>,
+    pub focus: Option<&'a str>,
+    pub filter: bool,
+    /// The tokens of anything else that is made of the excerpts.
+    pub extra: Option<Extra<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Excerpt {
+    pub blocks: Vec<Block>,
+    pub compile: Compile,
+    pub focus: Option<Focus>,
+}
+
+/// Spends the budget on the best passages wherever they are. Without a focus, the pages take turns from the top.
+pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
+    let (ranker, mut pages) = Weighed::all(selections, 0, request.focus.unwrap_or(""), request.filter);
+    pages.iter_mut().for_each(Weighed::keep_title);
+    let cap = request.cap.unwrap_or(usize::MAX / 2);
+    let cap_each = request.cap_each.unwrap_or(cap).min(cap);
+    let mut scales =
+        Scales { pages: &pages, divided: DividedBlocks::default(), cap, cap_each, extra: request.extra, snips: 0 };
+
+    let everything: Option<Vec<_>> = pages.iter().map(|page| Choice::everything(page, cap_each)).collect();
+    let chosen = if let Some(everything) = everything.filter(|everything| scales.fits(everything)) {
+        scales.make_room_for_snips(&everything);
+        everything
+    } else {
+        // Blocks are divided more finely for a smaller share. With a focus, one page may get it all.
+        let has_answer = pages.iter().any(|page| page.answer.is_some());
+        let passages;
+        (passages, scales.divided) =
+            self::passages(&ranker, &pages, cap_each.min(if has_answer { cap } else { cap / 2 }));
+        let titles = scales.titles();
+        scales.make_room_for_snips(&titles);
+        scales.fill(&passages, &titles)
+    };
+    let excerpts = scales.writers().zip(&chosen).map(|(writer, choice)| {
+        let pieces = writer.pieces(choice, scales.snips);
+        Excerpt {
+            compile: Compile::new(writer.weighed.page(), &writer.losses(choice), markdown_tokens(&pieces)),
+            blocks: blocks_of(pieces),
+            focus: request.focus.map(|_| writer.weighed.focus()),
+        }
+    });
+    excerpts.collect()
+}
+
+/// Weighs a choice for each page against the caps.
+struct Scales<'t, 'a> {
+    pages: &'t [Weighed<'a>],
+    divided: DividedBlocks<'a>,
+    cap: usize,
+    cap_each: usize,
+    extra: Option<Extra<'t>>,
+    /// How many gaps each page may mark.
+    snips: usize,
+}
+
+impl<'a> Scales<'_, 'a> {
+    fn writers(&self) -> impl Iterator<Item = Writer<'_, 'a>> {
+        self.pages.iter().enumerate().map(|(source, weighed)| Writer { weighed, source, divided: &self.divided })
+    }
+
+    /// The tokens of each excerpt, and of everything.
+    fn cost(&self, chosen: &[Choice]) -> (Vec<usize>, usize) {
+        let all: Vec<_> =
+            self.writers().zip(chosen).map(|(writer, choice)| writer.pieces(choice, self.snips)).collect();
+        let each: Vec<_> = all.iter().map(|pieces| markdown_tokens(pieces)).collect();
+        let extra = self.extra.map_or(0, |extra| extra(&all.into_iter().map(blocks_of).collect::<Vec<_>>()));
+        let total = each.iter().sum::<usize>() + extra;
+        (each, total)
+    }
+
+    fn fits(&self, chosen: &[Choice]) -> bool {
+        let (each, total) = self.cost(chosen);
+        total <= self.cap && each.iter().all(|&tokens| tokens <= self.cap_each)
+    }
+
+    fn make_room_for_snips(&mut self, chosen: &[Choice]) {
+        self.snips = Meter { mirrors: None, cap: self.cap_each.min(self.cap / chosen.len().max(1)) }.affordable_snips();
+        if !self.fits(chosen) {
+            self.snips = 0;
+        }
+    }
+
+    /// The pages' titles, as far as they fit.
+    fn titles(&self) -> Vec<Choice> {
+        let mut titles = vec![Choice::default(); self.pages.len()];
+        for (source, page) in self.pages.iter().enumerate() {
+            titles[source] = Choice::of(page, page.title());
+            if !self.fits(&titles) {
+                titles[source] = Choice::default();
+            }
+        }
+        titles
+    }
+
+    /// An estimate can fall short. A page that overruns its own cap then gets less room, and all is chosen again.
+    fn fill(&self, passages: &[Passage], first: &[Choice]) -> Vec<Choice> {
+        let mut rooms = vec![self.cap_each; self.pages.len()];
+        loop {
+            let choices_for = |room| choose(self.pages, passages, first, room, &rooms);
+            let chosen = choices_for(settle(self.cap, |room| self.cost(&choices_for(room)).1));
+            let (each, _) = self.cost(&chosen);
+            if each.iter().all(|&tokens| tokens <= self.cap_each) {
+                return chosen;
+            }
+            for (room, tokens) in rooms.iter_mut().zip(each) {
+                *room = room.saturating_sub(tokens.saturating_sub(self.cap_each));
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use crate::{Page, PageError};
+use doc::{Content, markdown_of};
+
+fn parse(body: impl AsRef<[u8]>, content_type: Option<&str>, path: &str) -> Result<Page, PageError> {
+    Page::parse(body.as_ref(), content_type, &format!("https://x.test/{path}").parse().unwrap())
+}
+
+fn read(body: impl AsRef<[u8]>, content_type: Option<&str>, path: &str) -> Content {
+    parse(body, content_type, path).unwrap().content()
+}
+
+fn markdown(body: impl AsRef<[u8]>, content_type: Option<&str>, path: &str) -> String {
+    markdown_of(&read(body, content_type, path).blocks)
+}
+
+#[test]
+fn markdown_keeps_the_promises_of_a_page() {
+    let source = "---\ntitle: \"Knots\"\n---\nTying\n=====\n\n<!-- SNIP -->\n<script>x</script>\n\n\
+        * A [bend][b] in <b>Vec<T></b>[^a] and $x_1$\n\n```rust,ignore\nlet a;\n```\n\n[b]: bend.md\n\n[^a]: See it.";
+    let content = read(source, Some("text/plain"), "docs/knots.md");
+    assert_eq!(content.title, "Knots");
+    assert_eq!(
+        markdown_of(&content.blocks),
+        "# Tying\n\n- A [bend](https://x.test/docs/bend.md) in **Vec\\<T>**[^1] and $x_1$\n\n```rust\nlet a;\n```\n\n[^1]: See it."
+    );
+}
+
+#[test]
+fn plain_text_is_prose_unless_its_spacing_matters() {
+    let text = "# Notes\r\nThe mast comes down in autumn, before the first of the gales,\r\nand goes up in May.\r\n\r\nMon   4.5\r\n";
+    assert_eq!(
+        markdown(text, Some("text/plain"), "notes"),
+        "\\# Notes  \nThe mast comes down in autumn, before the first of the gales, and goes up in May.\n\n```\nMon   4.5\n```"
+    );
+}
+
+#[test]
+fn old_line_endings_colour_codes_and_a_stray_nul_change_nothing() {
+    for path in ["a.md", "a.txt"] {
+        assert_eq!(markdown("\x1b[1;32mone\x1b[0m\0\r\rtwo", None, path), "one\n\ntwo");
+    }
+}
+
+#[test]
+fn json_is_broken_into_lines_and_keeps_its_value() {
+    let json = format!("[{}1]", "{\"a\":\"x,\\\"\u{a0}\u{e000}\",\"n\":9007199254740993},".repeat(50));
+    let fenced = markdown(&json, None, "data");
+    let code = fenced.strip_prefix("```json\n").unwrap().strip_suffix("\n```").unwrap();
+    assert!(code.lines().all(|line| line.len() < 300));
+    assert_eq!(code.parse::<serde_json::Value>().unwrap(), json.parse::<serde_json::Value>().unwrap());
+}
+
+#[test]
+fn a_feed_is_read_in_its_own_encoding_whatever_type_it_is_served_as() {
+    let rss = b"<?xml version='1.0' encoding='ISO-8859-1'?><rss version='2.0'><channel><title>Caf\xe9</title><item>\
+        <title>Open *now*</title><link>/1</link><pubDate>Mon, 02 Mar 2026 10:00:00 +0100</pubDate>\
+        <description>&lt;b&gt;Tea&lt;/b&gt; too</description></item></channel></rss>";
+    for content_type in [Some("application/rss+xml"), Some("text/xml"), Some("text/html"), None] {
+        let content = read(rss, content_type, "feed");
+        assert_eq!(
+            markdown_of(&content.blocks),
+            "# Café\n\n## [Open \\*now\\*](https://x.test/1)\n\n2026-03-02\n\n**Tea** too"
+        );
+        let item = &content.feed.unwrap().items[0];
+        assert_eq!(
+            (item.published_at.as_deref(), item.summary.as_deref()),
+            (Some("2026-03-02T09:00:00Z"), Some("Tea too"))
+        );
+    }
+}
+
+#[test]
+fn a_feed_nested_too_deep_is_read_as_xml() {
+    let open = "<rss version='2.0' xmlns:m='http://search.yahoo.com/mrss/'><channel><item>";
+    assert!(markdown([open, &"<m:group>".repeat(50_000)].concat(), None, "feed").starts_with("```xml\n<rss"));
+}
+
+#[test]
+fn a_mark_beats_the_header_which_beats_the_document() {
+    let text = |body: &[u8], content_type| {
+        let page = parse(body, Some(content_type), "").unwrap();
+        page.html().unwrap().dom().text_content(html::dom::Dom::ROOT)
+    };
+    assert_eq!(text(b"\xef\xbb\xbf\xc3\xa9", "text/html; charset=koi8-r"), "é");
+    assert_eq!(text(b"<meta charset=utf-8>\xc4", "text/html; Charset=\"KOI8-R\""), "д");
+    assert_eq!(text(b"<!-- <meta charset=gbk> --><meta charset=koi8-r>\xc4", "text/html"), "д");
+    assert_eq!(text(b"<meta charset=utf-16>\xc3\xa9", "text/html"), "é");
+    assert_eq!(text(b"caf\xe9 au lait", "text/html"), "café au lait");
+}
+
+#[test]
+fn other_types_are_refused_by_name() {
+    assert_eq!(parse("<svg/>", Some("image/svg+xml"), "").unwrap_err(), PageError::Unsupported("image/svg+xml".into()));
+    assert_eq!(parse(b"PK\x03\x04", None, "a.txt").unwrap_err(), PageError::Unsupported("binary data".into()));
+}
+
+#[test]
+fn only_an_immediate_refresh_to_another_page_is_a_redirect() {
+    let target = |head: &str| parse(head, Some("text/html"), "a").unwrap().refresh_target().map(String::from);
+    assert_eq!(target("<meta http-equiv=Refresh content=\"0; URL='b?c=d'\">").unwrap(), "https://x.test/b?c=d");
+    assert_eq!(target("<meta http-equiv=refresh content='5; url=b'>"), None);
+    assert_eq!(target("<meta http-equiv=refresh content='0; url=#top'>"), None);
+    assert_eq!(target("<noscript><meta http-equiv=refresh content='0; url=b'></noscript>"), None);
+}

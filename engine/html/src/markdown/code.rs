@@ -1,0 +1,191 @@
+//! Code: the text as it was before a highlighter took it apart, and its language.
+
+use super::{Renderer, is_block_level};
+use crate::dom::{Dom, NodeId};
+use doc::markdown::compose;
+use doc::markdown::draft::push_verbatim;
+use doc::markdown::escape::Place;
+
+/// Names that are believed without a `language-` before them.
+const LANGUAGES: &str = "bash c clojure console cpp csharp css dart diff dockerfile elixir erlang go graphql haskell html \
+    http ini java javascript js json jsx julia kotlin latex lisp lua makefile markdown matlab mermaid nginx objectivec ocaml perl \
+    php powershell py pycon python python3 r rst ruby rust scala scss sh shell sql swift toml ts tsx typescript xml yaml \
+    yml zig zsh";
+const NO_LANGUAGE: [&str; 9] =
+    ["none", "text", "txt", "plain", "plaintext", "default", "auto", "undefined", "nohighlight"];
+
+impl Renderer<'_> {
+    pub(super) fn inline_code(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let has_lines = || {
+            dom.descendants(node).take(400).any(|inner| {
+                matches!(dom.tag(inner), "br" | "div" | "pre")
+                    || (dom.text(inner).is_some_and(|text| text.trim().contains('\n')) && declared(dom, node).is_some())
+            })
+        };
+        let text_follows = || dom.is_text(dom.next_sibling(node));
+        if self.place == Place::Paragraph && self.inline.is_empty() && !text_follows() && has_lines() {
+            return self.code_block(node, &[node]);
+        }
+        self.inline.open_code();
+        self.children(node);
+        self.inline.end_code();
+    }
+
+    /// Writes the code in `parts`, which are `node` or the cells of it that hold code.
+    pub(super) fn code_block(&mut self, node: NodeId, parts: &[NodeId]) {
+        let mut listing = Listing::default();
+        for &part in parts {
+            self.read_code(part, is_block_level(self.dom, part) && self.dom.tag(part) != "pre", &mut listing);
+        }
+        if self.place != Place::Paragraph {
+            for line in listing.text.lines() {
+                self.boundary();
+                self.inline.open_code();
+                self.inline.text(line);
+                self.inline.end_code();
+            }
+            return;
+        }
+        self.end_paragraph();
+        let mut language = language(self.dom, parts[0]);
+        while let Some(label) = self.take_label(node, language.as_deref()) {
+            language = language.or(Some(label).filter(|label| is_known(label)));
+        }
+        if let Some(block) = compose::code(&language.unwrap_or_default(), &listing.text) {
+            self.emit(block, node);
+        }
+    }
+
+    /// Takes back a line of the bar above the code, if it only names the language or offers to copy.
+    fn take_label(&mut self, code: NodeId, language: Option<&str>) -> Option<String> {
+        let last = self.blocks[self.nests.last().copied().unwrap_or(0)..].last().filter(|last| last.text.len() < 24)?;
+        let label = last.text.to_ascii_lowercase();
+        let name = ["copy to clipboard", "copy code", "copy"].iter().find_map(|offer| label.strip_suffix(offer));
+        let name = name.unwrap_or(&label).trim();
+        let is_in_bar =
+            last.element.is_some_and(|bar| self.dom.tag(NodeId(bar)) != "p" && code.0.saturating_sub(bar) < 40);
+        if !is_in_bar || !(name.is_empty() || Some(name) == language || is_known(name)) {
+            return None;
+        }
+        self.anchors.splice(..0, self.blocks.pop()?.anchors);
+        Some(name.to_owned())
+    }
+
+    /// Outside a `<pre>` the source's own line endings and indentation, which are `laid_out`, do not show.
+    fn read_code(&mut self, node: NodeId, laid_out: bool, listing: &mut Listing) {
+        let dom = self.dom;
+        if let Some(text) = dom.text(node) {
+            let follows_break = dom.previous_sibling(node).is_some_and(|previous| dom.tag(previous) == "br");
+            if !(laid_out && text.contains('\n') && text.trim_ascii().is_empty()) {
+                listing.push(text.strip_prefix('\n').filter(|_| follows_break).unwrap_or(text));
+            }
+            return;
+        }
+        self.note_anchor(node);
+        match dom.tag(node) {
+            "br" => return listing.push("\n"),
+            "button" | "svg" | "script" => return,
+            _ if self.is_gutter(node) || dom.classes(node).any(is_toolbar) => return,
+            // mdBook's style sheet hides the lines that an example needs only to compile.
+            "span" if dom.attr(node, "class") == Some("boring") => return,
+            _ => {}
+        }
+        let is_line = is_block_level(dom, node)
+            || dom.classes(node).any(|class| matches!(class, "line" | "code-line" | "token-line"));
+        if is_block_level(dom, node) && !listing.text.is_empty() && !listing.text.ends_with('\n') {
+            listing.push("\n");
+        }
+        let start = listing.text.len();
+        listing.line_was_ended &= !is_line;
+        for child in self.kept_children(node) {
+            self.read_code(child, laid_out && dom.tag(node) != "pre", listing);
+        }
+        let is_empty_line = listing.text.len() == start && listing.text.ends_with('\n');
+        if is_line && (is_empty_line || !listing.text.ends_with('\n')) {
+            listing.text.push('\n');
+            listing.line_was_ended = true;
+        }
+    }
+
+    /// Line numbers, as opposed to numbers in the code.
+    pub(super) fn is_gutter(&self, node: NodeId) -> bool {
+        let is_named = |class: &str| {
+            matches!(class, "ln" | "lnt" | "gl" | "blob-num" | "hljs-ln-numbers" | "crayon-nums")
+                || (class.len() >= 6
+                    && ["gutter", "lineno", "lineNo", "linenum", "ineNumber", "line-num"]
+                        .iter()
+                        .any(|name| class.contains(name)))
+        };
+        let is_marked = self.dom.attrs(node).any(|(name, value)| match name {
+            "class" => value.split_ascii_whitespace().any(is_named),
+            "style" => value.contains("user-select:none") || value.contains("user-select: none"),
+            _ => false,
+        });
+        is_marked && self.has_only_digits(node)
+    }
+
+    pub(super) fn has_only_digits(&self, node: NodeId) -> bool {
+        self.texts(node).all(|text| text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()))
+    }
+}
+
+#[derive(Default)]
+struct Listing {
+    text: String,
+    /// An element ended the line, so a line ending that follows it in the source is the same one.
+    line_was_ended: bool,
+}
+
+impl Listing {
+    fn push(&mut self, text: &str) {
+        let was_ended = std::mem::take(&mut self.line_was_ended);
+        push_verbatim(&mut self.text, text.strip_prefix('\n').filter(|_| was_ended).unwrap_or(text));
+    }
+}
+
+fn is_toolbar(class: &str) -> bool {
+    matches!(class, "copy" | "copy-button" | "copy-code" | "copybtn" | "toolbar" | "code-toolbar-item" | "code-header")
+}
+
+/// From the code's element, the `<code>` inside it, or the wrappers around it.
+fn language(dom: &Dom, node: NodeId) -> Option<String> {
+    let inner = dom.descendants(node).take(12).filter(|&inner| matches!(dom.tag(inner), "code" | "pre"));
+    let reach = if dom.tag(node) == "td" { 6 } else { 3 };
+    let wrappers =
+        dom.ancestors(node).take(reach).take_while(|&outer| !matches!(dom.tag(outer), "body" | "main" | "article"));
+    let own = inner
+        .chain([node])
+        .find_map(|node| declared(dom, node).or_else(|| dom.attr(node, "lang").filter(|name| is_known(name))));
+    let name =
+        own.or_else(|| wrappers.filter_map(|outer| declared(dom, outer)).find(|name| !is_human_language(name)))?;
+    let name = name.to_ascii_lowercase();
+    let is_name = name.len() <= 24 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+#-_.".contains(&byte));
+    (is_name && !NO_LANGUAGE.contains(&&*name)).then_some(name)
+}
+
+fn declared(dom: &Dom, node: NodeId) -> Option<&str> {
+    let prefixed =
+        |class| ["language-", "lang-", "highlight-source-"].iter().find_map(|prefix| str::strip_prefix(class, prefix));
+    let bare = |class| {
+        let name = ["highlight-text-", "highlight-", "brush:", "src-", "sp-"]
+            .iter()
+            .find_map(|prefix| str::strip_prefix(class, prefix));
+        Some(name.unwrap_or(class).trim_end_matches(';')).filter(|name| is_known(name))
+    };
+    let is_code = matches!(dom.tag(node), "pre" | "code")
+        || dom.classes(node).any(|class| class.contains("highlight") || class == "mermaid");
+    (["data-lang", "data-language", "data-code-language"].iter().find_map(|name| dom.attr(node, name)))
+        .or_else(|| dom.classes(node).find_map(prefixed))
+        .or_else(|| dom.classes(node).filter(|_| is_code).find_map(bare))
+        .filter(|name| !name.is_empty())
+}
+
+fn is_known(name: &str) -> bool {
+    LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// `lang-en` or `lang-pt-BR` on a wrapper is about the prose.
+fn is_human_language(name: &str) -> bool {
+    name.split(['-', '_']).next().is_some_and(|first| first.len() == 2) && !is_known(name)
+}

@@ -1,0 +1,100 @@
+//! Places a table's cells in rows and columns, and writes them out with their spans filled in.
+
+use crate::dom::{Dom, NodeId};
+use doc::Block;
+use doc::markdown::compose;
+
+/// Spans may grow a table to this many slots for each cell that is written, and no further.
+const SLOTS_PER_CELL: usize = 8;
+/// A spanning cell is repeated in each slot that it covers, unless that would add more bytes than this.
+const MOST_REPEATED: usize = 1200;
+
+pub struct Row {
+    pub cells: Vec<NodeId>,
+    /// Its `<thead>`, `<tbody>` or `<tfoot>`, which no cell spans out of.
+    pub group: NodeId,
+}
+
+/// For each row and column, the index of the cell that covers it.
+pub type Grid = Vec<Vec<Option<usize>>>;
+
+/// `None` if it would be out of all proportion to the cells.
+pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
+    let span =
+        |cell, name| dom.attr(cell, name).filter(|_| with_spans).and_then(|span| span.trim().parse::<usize>().ok());
+    let cell_count: usize = rows.iter().map(|row| row.cells.len()).sum();
+    let widest = (cell_count * SLOTS_PER_CELL + 4096) / rows.len();
+    let mut grid: Grid = Vec::with_capacity(rows.len());
+    // For each column, the cell that reaches down into it and the row where that ends.
+    let mut hanging: Vec<(usize, usize)> = Vec::new();
+    let mut index = 0;
+    for (y, row) in rows.iter().enumerate() {
+        if y > 0 && row.group != rows[y - 1].group {
+            hanging.clear();
+        }
+        let mut slots: Vec<_> = hanging.iter().map(|&(cell, end)| (y < end).then_some(cell)).collect();
+        let mut x = 0;
+        for &cell in &row.cells {
+            x += slots[x..].iter().take_while(|slot| slot.is_some()).count();
+            let right = x + span(cell, "colspan").unwrap_or(1).clamp(1, 1000);
+            let end = match span(cell, "rowspan") {
+                Some(0) => usize::MAX,
+                height => y.saturating_add(height.unwrap_or(1)),
+            };
+            if right > widest {
+                return None;
+            }
+            slots.resize(slots.len().max(right), None);
+            hanging.resize(slots.len(), (0, 0));
+            slots[x..right].fill(Some(index));
+            hanging[x..right].fill((index, end));
+            (x, index) = (right, index + 1);
+        }
+        grid.push(slots);
+    }
+    Some(grid)
+}
+
+pub fn unbolded(text: &str) -> &str {
+    let inner = text.strip_prefix("**").and_then(|text| text.strip_suffix("**"));
+    inner.filter(|inner| !inner.contains('*')).unwrap_or(text)
+}
+
+/// The first `head` rows are merged into the header. `None` if no cell has text.
+pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
+    let mut origins = vec![None; texts.len()];
+    let mut slot_counts = vec![0; texts.len()];
+    let mut columns = Vec::new();
+    for (y, row) in grid.iter().enumerate() {
+        for (x, cell) in row.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)?))) {
+            if origins[cell].is_none() && !texts[cell].is_empty() {
+                origins[cell] = Some((y, x));
+                columns.push(x);
+            }
+        }
+    }
+    // A column in which no text begins says nothing.
+    columns.sort_unstable();
+    columns.dedup();
+    let cell_at = |y: usize, x: usize| grid[y].get(x).copied().flatten();
+    for cell in (0..grid.len()).flat_map(|y| columns.iter().filter_map(move |&x| cell_at(y, x))) {
+        slot_counts[cell] += 1;
+    }
+    let text_at = |y, x| match cell_at(y, x) {
+        Some(cell) if origins[cell] == Some((y, x)) || is_repeated(&texts[cell], slot_counts[cell]) => &*texts[cell],
+        _ => "",
+    };
+    let name = |&x: &usize| {
+        let mut parts: Vec<_> = (0..head).map(|y| unbolded(text_at(y, x))).filter(|part| !part.is_empty()).collect();
+        parts.dedup();
+        parts.join(" ")
+    };
+    let header: Vec<_> = columns.iter().map(name).collect();
+    let body = (head..grid.len()).filter(|&y| columns.iter().any(|&x| !text_at(y, x).is_empty()));
+    let table = compose::table(&header, body.map(|y| columns.iter().map(move |&x| text_at(y, x))));
+    (!columns.is_empty()).then_some(table)
+}
+
+fn is_repeated(text: &str, slots: usize) -> bool {
+    text.len() <= 40 || text.len() * (slots - 1) <= MOST_REPEATED
+}

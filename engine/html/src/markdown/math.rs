@@ -1,0 +1,135 @@
+//! Formulas, as TeX between dollars: once each, however many copies the page holds for eyes and screen readers.
+
+use super::{Renderer, mathml};
+use crate::dom::{Dom, NodeId};
+use doc::markdown::compose;
+use doc::markdown::draft::one_line;
+use doc::markdown::escape::Place;
+
+/// Opening delimiter, closing delimiter, and whether the formula stands on its own line.
+const DELIMITERS: [(&str, &str, bool); 4] =
+    [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
+const LONGEST_FORMULA: usize = 4000;
+
+impl Renderer<'_> {
+    /// Writes `<math>`, a TeX script, or what KaTeX or MathJax made of one.
+    pub(super) fn formula(&mut self, node: NodeId) {
+        let dom = self.dom;
+        if dom.tag(node) == "script" {
+            if let Some(kind) = tex_script_type(dom, node) {
+                self.tex(&dom.text_content(node), kind.contains("display"), node);
+            }
+            return;
+        }
+        // MathJax 2 puts a preview and a rendering before the script that they came from.
+        let mut following = std::iter::successors(dom.next_sibling(node), |&next| dom.next_sibling(next)).take(2);
+        let is_mathjax =
+            |node| dom.attr(node, "class").is_some_and(|class| class.contains("MathJax") || class.contains("MJX"));
+        if is_mathjax(node) && following.any(|next| tex_script_type(dom, next).is_some() && self.selection.keeps(next))
+        {
+            return;
+        }
+        let all = || std::iter::once(node).chain(dom.descendants(node));
+        let math = all().find(|&inner| dom.tag(inner) == "math");
+        let given = ["data-math", "data-tex", "data-latex"].iter().find_map(|name| dom.attr(node, name));
+        let Some(tex) = given.map(str::to_owned).or_else(|| math.map(|math| source(dom, math))) else {
+            return self.children(node);
+        };
+        let is_display = dom.tag(node) == "div"
+            || [Some(node), math].into_iter().flatten().any(|node| {
+                matches!(dom.attr(node, "display"), Some("block" | "true"))
+                    || dom.classes(node).any(|class| class == "katex-display")
+            });
+        self.tex(&tex, is_display, node);
+    }
+
+    pub(super) fn tex(&mut self, tex: &str, is_display: bool, node: NodeId) {
+        let tex = tidy(tex);
+        if tex.is_empty() {
+        } else if is_display && self.place == Place::Paragraph {
+            self.end_paragraph();
+            self.emit(compose::display_math(&tex), node);
+        } else {
+            self.inline.raw(&format!("${tex}$"));
+        }
+    }
+
+    /// Text, in which a page that typesets in the browser still has its formulas as they were typed.
+    pub(super) fn text_with_formulas(&mut self, mut text: &str) {
+        let dom = self.dom;
+        if memchr::memchr2(b'\\', b'$', text.as_bytes()).is_some()
+            && !self.inline.is_code()
+            && *self.reads_tex.get_or_insert_with(|| loads_typesetter(dom))
+        {
+            while let Some((before, tex, is_display, after)) = next_formula(text) {
+                self.inline.text(before);
+                self.tex(tex, is_display, self.holder);
+                text = after;
+            }
+        }
+        self.inline.text(text);
+    }
+}
+
+fn tex_script_type(dom: &Dom, node: NodeId) -> Option<&str> {
+    dom.attr(node, "type").filter(|kind| dom.tag(node) == "script" && kind.starts_with("math/tex"))
+}
+
+fn loads_typesetter(dom: &Dom) -> bool {
+    let mut hints =
+        dom.elements("script").flat_map(|script| dom.attrs(script)).map(|(_, value)| value.to_ascii_lowercase());
+    hints.any(|hint| hint.contains("mathjax") || hint.contains("katex"))
+}
+
+/// The author's own TeX where the MathML carries it.
+fn source(dom: &Dom, math: NodeId) -> String {
+    let is_tex = |node| {
+        dom.tag(node) == "annotation"
+            && dom.attr(node, "encoding").is_some_and(|kind| kind.to_lowercase().ends_with("tex"))
+    };
+    let annotation = dom.descendants(math).find(|&node| is_tex(node)).map(|node| dom.text_content(node));
+    annotation.or_else(|| dom.attr(math, "alttext").map(str::to_owned)).unwrap_or_else(|| mathml::to_tex(dom, math))
+}
+
+/// The text before the first formula, the formula, whether it is displayed, and the text after it.
+fn next_formula(text: &str) -> Option<(&str, &str, bool, &str)> {
+    memchr::memchr2_iter(b'\\', b'$', text.as_bytes()).find_map(|at| {
+        let (before, rest) = text.split_at(at);
+        let near = &rest[..rest.floor_char_boundary(LONGEST_FORMULA)];
+        if let Some(opened) = near.strip_prefix("\\begin{") {
+            let end = format!("\\end{{{}}}", opened.split_once('}')?.0);
+            let (tex, after) = rest.split_at(near.find(&end)? + end.len());
+            return Some((before, tex, true, after));
+        }
+        let &(open, close, is_display) = DELIMITERS.iter().find(|(open, ..)| rest.starts_with(open))?;
+        let length = memchr::memmem::find(&near.as_bytes()[open.len()..], close.as_bytes())?;
+        let (tex, after) = (&rest[open.len()..][..length], &rest[open.len() + length + close.len()..]);
+        let is_money = open == "$" && (tex.trim() != tex || after.starts_with(|c: char| c.is_ascii_digit()));
+        (!is_money && !tex.is_empty() && !before.ends_with('\\')).then_some((before, tex, is_display, after))
+    })
+}
+
+/// The same formula on one line, with nothing in it that could end it early or be read as HTML or a link.
+fn tidy(tex: &str) -> String {
+    let mut safe = String::with_capacity(tex.len());
+    for line in tex.lines() {
+        let mut is_escaped = false;
+        for c in line.chars() {
+            match c {
+                '%' if !is_escaped && tex.contains('\n') => break,
+                '$' if !is_escaped => safe.push_str("\\$"),
+                '`' => safe.push('‘'),
+                '<' => safe.push_str("< "),
+                '(' if safe.ends_with(']') => safe.push_str(" ("),
+                _ if !super::draft::is_invisible(c) => safe.push(c),
+                _ => continue,
+            }
+            is_escaped = c == '\\' && !is_escaped;
+        }
+        safe.push(' ');
+    }
+    let line = one_line(&safe);
+    let bare =
+        ["{\\displaystyle ", "{\\textstyle "].iter().find_map(|style| line.strip_prefix(style)?.strip_suffix('}'));
+    bare.unwrap_or(&line).trim_end_matches(['\\', ' ']).to_owned()
+}

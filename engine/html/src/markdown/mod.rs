@@ -1,0 +1,340 @@
+//! Renders the selected part of a document as blocks of GitHub-flavoured Markdown, in one walk.
+
+mod code;
+mod footnote;
+mod grid;
+mod link;
+mod list;
+mod math;
+mod mathml;
+mod scripts;
+mod table;
+#[cfg(test)]
+mod tests;
+mod widget;
+
+use doc::markdown::{compose, draft};
+use html5ever::local_name as tag;
+use rustc_hash::FxHashMap;
+use url::Url;
+
+use self::footnote::Notes;
+use self::widget::Widget;
+use crate::dom::{Dom, NodeId};
+use crate::extract::Selection;
+use doc::markdown::escape::Place;
+use doc::markdown::{inline::Inline, inline::Style};
+use doc::{Block, BlockKind};
+
+/// Lists and quotes deeper than this are written flat, as each level adds to every line inside it.
+const MAX_NESTING: usize = 12;
+
+pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
+    let mut renderer = Renderer {
+        dom,
+        selection,
+        base,
+        blocks: Vec::new(),
+        inline: Inline::default(),
+        place: Place::Paragraph,
+        anchors: Vec::new(),
+        holder: dom.body(),
+        nests: Vec::new(),
+        notes: Notes::default(),
+        tab_labels: FxHashMap::default(),
+        reads_tex: None,
+        shows_lines: false,
+        last_image: String::new(),
+        address_bytes: 0,
+    };
+    renderer.block(dom.body());
+    renderer.end_paragraph();
+    renderer.blocks
+}
+
+/// Whether an element's text stands apart from the text around it.
+#[rustfmt::skip]
+pub(crate) fn is_block_level(dom: &Dom, node: NodeId) -> bool {
+    matches!(dom.name(node), Some(
+        &(tag!("div") | tag!("p") | tag!("li") | tag!("ul") | tag!("ol") | tag!("menu") | tag!("dl") | tag!("dt")
+        | tag!("dd") | tag!("h1") | tag!("h2") | tag!("h3") | tag!("h4") | tag!("h5") | tag!("h6") | tag!("hgroup")
+        | tag!("section") | tag!("article") | tag!("main") | tag!("header") | tag!("footer") | tag!("aside")
+        | tag!("nav") | tag!("address") | tag!("blockquote") | tag!("pre") | tag!("xmp") | tag!("listing")
+        | tag!("figure") | tag!("figcaption") | tag!("details") | tag!("summary") | tag!("dialog") | tag!("center")
+        | tag!("form") | tag!("fieldset") | tag!("legend") | tag!("hr") | tag!("table") | tag!("caption")
+        | tag!("tr") | tag!("td") | tag!("th") | tag!("option"))
+    ))
+}
+
+/// The text in and under a node on one line, with a space wherever a line or block ends.
+pub fn plain_text(dom: &Dom, node: NodeId) -> String {
+    shown_text(dom, node, |text| {
+        dom.parent(text).is_some_and(|parent| parent == node || !matches!(dom.tag(parent), "script" | "title"))
+    })
+}
+
+/// The same, of the text nodes that pass a test.
+pub fn shown_text(dom: &Dom, node: NodeId, is_shown: impl Fn(NodeId) -> bool) -> String {
+    let mut text = String::new();
+    for inner in dom.descendants(node) {
+        let parts_words = |node| is_block_level(dom, node) || dom.tag(node) == "br";
+        if parts_words(inner) || dom.previous_sibling(inner).is_some_and(parts_words) {
+            text.push(' ');
+        }
+        text.extend(dom.text(inner).filter(|_| is_shown(inner)));
+    }
+    draft::one_line(&text)
+}
+
+struct Renderer<'a> {
+    dom: &'a Dom,
+    selection: &'a Selection,
+    base: &'a Url,
+    blocks: Vec<Block>,
+    /// The paragraph, heading or cell being written.
+    inline: Inline,
+    /// In a heading or a cell no block can start, so structure is written as running text.
+    place: Place,
+    /// Ids that wait for the next block.
+    anchors: Vec<String>,
+    /// The innermost block-level element.
+    holder: NodeId,
+    /// For each list item, quote or note being written, where its blocks start.
+    nests: Vec<usize>,
+    notes: Notes<'a>,
+    tab_labels: FxHashMap<NodeId, NodeId>,
+    /// Whether `\(…\)` in text is a formula here; found out on first need.
+    reads_tex: Option<bool>,
+    shows_lines: bool,
+    last_image: String,
+    address_bytes: usize,
+}
+
+impl<'a> Renderer<'a> {
+    fn kept_children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + use<'a> {
+        let selection = self.selection;
+        self.dom.children(node).filter(move |&child| selection.keeps(child))
+    }
+
+    /// The kept text in and under a node, piece by piece.
+    fn texts(&self, node: NodeId) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (dom, selection) = (self.dom, self.selection);
+        let nodes = std::iter::once(node).chain(dom.descendants(node));
+        nodes.filter(move |&node| selection.keeps(node)).filter_map(|node| dom.text(node))
+    }
+
+    fn children(&mut self, node: NodeId) {
+        for child in self.dom.children(node) {
+            self.node(child);
+        }
+    }
+
+    fn node(&mut self, node: NodeId) {
+        let dom = self.dom;
+        if !self.selection.keeps(node) {
+            // Targets of links are often empty and hidden.
+            if dom.tag(node) == "a" || dom.first_child(node).is_none() {
+                self.note_anchor(node);
+            }
+        } else if let Some(text) = dom.text(node) {
+            self.text(text);
+        } else if is_block_level(dom, node) {
+            self.block(node);
+        } else {
+            self.element(node);
+        }
+    }
+
+    fn block(&mut self, node: NodeId) {
+        self.boundary();
+        let outer = std::mem::replace(&mut self.holder, node);
+        if !self.footnote(node) {
+            self.element(node);
+        }
+        self.boundary();
+        self.holder = outer;
+    }
+
+    fn element(&mut self, node: NodeId) {
+        let dom = self.dom;
+        self.note_anchor(node);
+        if let Some(widget) = Widget::of(dom, node) {
+            return self.widget(widget, node);
+        }
+        let Some(name) = dom.name(node) else { return };
+        match *name {
+            tag!("span") => {
+                self.part_from_previous(node);
+                self.children(node);
+            }
+            tag!("a") => {
+                self.part_from_previous(node);
+                self.link(node);
+            }
+            tag!("img") => self.image(node),
+            tag!("br") => self.line_break(),
+            tag!("b") | tag!("strong") | tag!("summary") | tag!("legend") => self.strong(node),
+            tag!("i") | tag!("em") => self.styled(Style::Emphasis, node),
+            tag!("del") | tag!("s") | tag!("strike") => self.styled(Style::Strike, node),
+            tag!("code") | tag!("kbd") | tag!("samp") | tag!("tt") => self.inline_code(node),
+            tag!("pre") | tag!("xmp") | tag!("listing") => self.code_block(node, &[node]),
+            tag!("h1") | tag!("h2") | tag!("h3") | tag!("h4") | tag!("h5") | tag!("h6") => {
+                self.heading(name.as_bytes()[1] - b'0', node);
+            }
+            tag!("ul") | tag!("ol") | tag!("menu") => self.list(node),
+            tag!("dt") => self.term(node),
+            tag!("blockquote") => self.quote(node),
+            tag!("table") => self.table(node),
+            tag!("sup") | tag!("sub") => self.script(node),
+            tag!("ruby") => self.ruby(node),
+            tag!("q") => self.enclosed(["“", "”"], node),
+            tag!("math") | tag!("script") => self.formula(node),
+            // Controls stand apart from their neighbours, with or without white space between them.
+            tag!("button") | tag!("label") | tag!("input") => self.set_apart(node),
+            // What these hold is shown only where they cannot be.
+            tag!("iframe") | tag!("video") | tag!("audio") | tag!("canvas") | tag!("object") | tag!("svg") => {}
+            tag!("rt") | tag!("rp") | tag!("title") => {}
+            _ => self.children(node),
+        }
+    }
+
+    /// Elements that touch are often set apart by style: the fields of a card, a parameter and its type, a row of tags.
+    /// In a sentence they are more likely the pieces of a word.
+    fn part_from_previous(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let Some(previous) = dom.previous_sibling(node).filter(|&previous| dom.is_element(previous)) else { return };
+        let differ = |name| dom.attr(node, name) != dom.attr(previous, name);
+        let in_sentence = dom.is_text(dom.previous_sibling(previous))
+            || dom.is_text(dom.next_sibling(node))
+            || dom.tag(self.holder) == "p";
+        self.inline.seam(!in_sentence && (differ("class") || differ("href")));
+    }
+
+    fn note_anchor(&mut self, node: NodeId) {
+        for (name, value) in self.dom.attrs(node) {
+            if (name == "id" || (name == "name" && self.dom.tag(node) == "a")) && !value.is_empty() {
+                self.anchors.push(value.to_owned());
+            }
+        }
+    }
+
+    /// Ends the running text, as far as the place allows.
+    fn boundary(&mut self) {
+        match self.place {
+            Place::Heading => self.inline.space(),
+            Place::Cell => self.inline.line_break(),
+            Place::Paragraph if self.inline.is_held() => {}
+            Place::Paragraph => self.end_paragraph(),
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        if !self.inline.is_empty() {
+            let kind = if self.inline.has_text() { BlockKind::Paragraph } else { BlockKind::Image };
+            let text = self.inline.finish(Place::Paragraph);
+            self.emit(Block::new(kind, text), self.holder);
+        }
+    }
+
+    fn emit(&mut self, mut block: Block, element: NodeId) {
+        block.element = Some(element.0);
+        block.anchors.append(&mut self.anchors);
+        self.blocks.push(block);
+    }
+
+    /// The blocks that `write` makes, for a block that will hold them.
+    fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Block> {
+        self.end_paragraph();
+        let start = self.blocks.len();
+        self.nests.push(start);
+        write(self);
+        self.end_paragraph();
+        self.nests.pop();
+        self.blocks.split_off(start)
+    }
+
+    fn can_nest(&self) -> bool {
+        self.place == Place::Paragraph && self.nests.len() < MAX_NESTING
+    }
+
+    /// All that is under `node`, as the running text of a heading or a cell.
+    fn flattened(&mut self, node: NodeId, place: Place) -> String {
+        self.end_paragraph();
+        self.place = place;
+        self.children(node);
+        self.place = Place::Paragraph;
+        self.inline.finish(place)
+    }
+
+    fn text(&mut self, text: &str) {
+        if !self.shows_lines {
+            return self.text_with_formulas(text);
+        }
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                self.line_break();
+            }
+            self.text_with_formulas(line);
+        }
+    }
+
+    /// Two in a row end the paragraph.
+    fn line_break(&mut self) {
+        if self.place == Place::Heading || self.inline.ends_with_break() {
+            self.boundary()
+        } else {
+            self.inline.line_break()
+        }
+    }
+
+    fn set_apart(&mut self, node: NodeId) {
+        self.inline.space();
+        self.children(node);
+        self.inline.space();
+    }
+
+    fn enclosed(&mut self, [open, close]: [&str; 2], node: NodeId) {
+        self.inline.text(open);
+        self.children(node);
+        self.inline.attach();
+        self.inline.text(close);
+    }
+
+    fn styled(&mut self, style: Style, node: NodeId) {
+        let opened = self.inline.open(style);
+        self.children(node);
+        if opened {
+            self.inline.close();
+        }
+    }
+
+    fn strong(&mut self, node: NodeId) {
+        // Some editors wrap all that was pasted in `<b style="font-weight:normal">`.
+        let is_undone =
+            self.dom.attr(node, "style").is_some_and(|style| style.replace(' ', "").contains("weight:normal"));
+        if self.place == Place::Heading || is_undone { self.children(node) } else { self.styled(Style::Strong, node) }
+    }
+
+    fn heading(&mut self, level: u8, node: NodeId) {
+        // A heading that was never closed holds the rest of the article.
+        let mut blocks =
+            self.dom.descendants(node).take(200).filter(|&n| matches!(self.dom.tag(n), "p" | "li" | "pre" | "tr"));
+        if self.place != Place::Paragraph || blocks.nth(2).is_some() {
+            return self.children(node);
+        }
+        let text = self.flattened(node, Place::Heading);
+        if !text.is_empty() {
+            self.emit(compose::heading(level, &text), node);
+        }
+    }
+
+    fn quote(&mut self, node: NodeId) {
+        if !self.can_nest() {
+            return self.children(node);
+        }
+        let inner = self.nested(|this| this.children(node));
+        if !inner.is_empty() {
+            self.emit(compose::quote(inner), node);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Text above or below the line: exponents, indexes and ruby readings.
+
+use super::Renderer;
+use crate::dom::NodeId;
+use doc::markdown::draft::one_line;
+
+const ON_THE_LINE: &str = "0123456789+-−=()";
+const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾";
+const LOWERED: &str = "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎";
+
+impl Renderer<'_> {
+    /// `10<sup>6</sup>` must not become 106.
+    pub(super) fn script(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let is_plain = dom
+            .descendants(node)
+            .enumerate()
+            .all(|(index, n)| index < 8 && !matches!(dom.tag(n), "a" | "img" | "math"));
+        if !is_plain {
+            return self.children(node);
+        }
+        let written: String = self.texts(node).collect();
+        let text = one_line(&written);
+        let (shifted, sign) = if dom.tag(node) == "sup" { (RAISED, '^') } else { (LOWERED, '_') };
+        let shift = |c| shifted.chars().nth(ON_THE_LINE.chars().position(|plain| plain == c)?);
+        let reads_well = matches!(&*text, "st" | "nd" | "rd" | "th" | "er" | "re" | "e" | "ème" | "TM" | "SM")
+            || text.starts_with('[')
+            || text.len() > 24
+            || !text.contains(char::is_alphanumeric);
+        let script = match text.chars().map(shift).collect::<Option<String>>() {
+            _ if reads_well => return self.children(node),
+            Some(script) => script,
+            None if text.chars().all(char::is_alphanumeric) => format!("{sign}{text}"),
+            None => format!("{sign}({text})"),
+        };
+        self.inline.text(&written.replacen(written.trim(), &script, 1));
+    }
+
+    /// The reading follows the whole word, which a search then still finds.
+    pub(super) fn ruby(&mut self, node: NodeId) {
+        self.children(node);
+        let readings = self.kept_children(node).filter(|&child| self.dom.tag(child) == "rt");
+        let reading: String = readings.flat_map(|reading| self.texts(reading)).collect();
+        if !reading.trim().is_empty() {
+            self.inline.text(&format!("({})", reading.trim()));
+        }
+    }
+}

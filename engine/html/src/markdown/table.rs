@@ -1,0 +1,193 @@
+//! Tables of data become Markdown tables; tables that only lay a page out become prose.
+
+use super::Renderer;
+use super::grid::{self, Row, unbolded};
+use super::widget::outermost;
+use crate::dom::{Dom, NodeId};
+use doc::markdown::draft::one_line;
+use doc::markdown::escape::Place;
+use doc::markdown::inline::escaped;
+
+/// Text of this length in one cell is an article or a post. A table with headers is given more credit.
+const LONGEST_CELL: [usize; 2] = [900, 3000];
+
+pub const CELL_ROLES: [&str; 4] = ["cell", "gridcell", "columnheader", "rowheader"];
+
+impl<'a> Renderer<'a> {
+    pub(super) fn table(&mut self, node: NodeId) {
+        let mut rows = self.rows(node);
+        if let Some(parts) = self.numbered_code(node, &rows) {
+            return self.code_block(node, &parts);
+        }
+        if self.place != Place::Paragraph && !rows.is_empty() {
+            return self.flat_table(&rows);
+        }
+        if self.is_layout(node, &rows) {
+            return self.children(node);
+        }
+        self.end_paragraph();
+        let caption = self.kept_children(node).find(|&child| self.dom.tag(child) == "caption");
+        let caption = caption.or_else(|| self.opens_with_title(&rows).then(|| rows.remove(0).cells[0]));
+        caption.into_iter().for_each(|caption| self.block(caption));
+
+        let mut texts = Vec::new();
+        for row in &rows {
+            row.cells.first().and_then(|&cell| self.dom.parent(cell)).into_iter().for_each(|row| self.note_anchor(row));
+            for &cell in &row.cells {
+                self.note_anchor(cell);
+                let text = self.flattened(cell, Place::Cell);
+                texts.push(if text.is_empty() {
+                    self.icon(cell).map(|icon| escaped(icon, Place::Cell)).unwrap_or_default()
+                } else {
+                    text
+                });
+            }
+        }
+        let Some(grid) = grid::lay_out(self.dom, &rows, true).or_else(|| grid::lay_out(self.dom, &rows, false)) else {
+            // So ragged that padding its rows would dwarf it.
+            return self.children(node);
+        };
+        let head = self.head_length(&rows, &texts);
+        if let Some(mut table) = grid::write(&grid, &texts, head) {
+            table.caption = caption
+                .map(|caption| one_line(&self.texts(caption).collect::<String>()))
+                .filter(|text| !text.is_empty());
+            self.emit(table, node);
+        }
+    }
+
+    /// The rows that have cells, in the order shown. Cells that are not kept still hold their column.
+    fn rows(&self, table: NodeId) -> Vec<Row> {
+        let dom = self.dom;
+        if dom.tag(table) != "table" {
+            let with_role = |outer, roles: &'static [&str]| {
+                outermost(dom, outer, dom.end(outer), move |node| {
+                    dom.attr(node, "role").is_some_and(|role| roles.contains(&role))
+                })
+            };
+            let rows = with_role(table, &["row"]).filter(|&row| self.selection.keeps(row));
+            let rows = rows.map(|row| Row { group: table, cells: with_role(row, &CELL_ROLES).collect() });
+            return rows.filter(|row| !row.cells.is_empty()).collect();
+        }
+        let mut groups: Vec<_> =
+            self.kept_children(table).filter(|&group| matches!(dom.tag(group), "thead" | "tbody" | "tfoot")).collect();
+        groups.sort_by_key(|&group| (dom.tag(group) != "thead", dom.tag(group) == "tfoot"));
+        let row = |(group, row)| Row {
+            group,
+            cells: dom.children(row).filter(|&cell| matches!(dom.tag(cell), "td" | "th")).collect(),
+        };
+        let rows = groups.into_iter().flat_map(|group| self.kept_children(group).map(move |row| (group, row)));
+        rows.filter(|&(_, row)| dom.tag(row) == "tr").map(row).filter(|row| !row.cells.is_empty()).collect()
+    }
+
+    /// The cells of code, if the table only sets line numbers beside them.
+    fn numbered_code(&self, table: NodeId, rows: &[Row]) -> Option<Vec<NodeId>> {
+        let dom = self.dom;
+        let &[numbers, code] = &rows.first()?.cells[..] else { return None };
+        let has_pre = |cell| dom.descendants(cell).take(8).any(|node| dom.tag(node) == "pre");
+        let is_named = [table, code]
+            .iter()
+            .flat_map(|&node| dom.classes(node))
+            .any(|class| class.contains("code") || class.contains("hljs"));
+        let is_code = if has_pre(code) {
+            has_pre(numbers) || self.is_gutter(numbers)
+        } else {
+            is_named && self.is_gutter(numbers)
+        };
+        (is_code && self.has_only_digits(numbers))
+            .then(|| rows.iter().filter_map(|row| row.cells.get(1).copied()).collect())
+    }
+
+    fn is_layout(&self, table: NodeId, rows: &[Row]) -> bool {
+        let dom = self.dom;
+        let cells = || rows.iter().flat_map(|row| &row.cells).copied().filter(|&cell| self.selection.keeps(cell));
+        let has_headers = cells().filter(|&cell| is_header(dom, cell)).nth(1).is_some();
+        let is_narrow = rows.iter().all(|row| row.cells.iter().filter(|&&cell| !self.is_blank(cell)).nth(1).is_none());
+        let has_head = rows.len() > 1 && dom.tag(rows[0].group) == "thead";
+        if (is_narrow && !has_head)
+            || (!has_headers && (rows.len() < 2 || matches!(dom.attr(table, "role"), Some("presentation" | "none"))))
+        {
+            return true;
+        }
+        cells().any(|cell| {
+            let mut length = 0;
+            dom.descendants(cell).filter(|&node| self.selection.keeps(node)).any(|node| {
+                length += dom.text(node).map_or(0, |text| text.trim_ascii().len());
+                length > LONGEST_CELL[usize::from(has_headers)]
+                    || (!has_headers && matches!(dom.tag(node), "table" | "h1" | "h2" | "pre" | "blockquote"))
+            })
+        })
+    }
+
+    fn is_blank(&self, cell: NodeId) -> bool {
+        let shows =
+            |node| self.dom.tag(node) == "img" || self.dom.text(node).is_some_and(|text| !text.trim().is_empty());
+        !self.dom.descendants(cell).any(|node| self.selection.keeps(node) && shows(node)) && self.icon(cell).is_none()
+    }
+
+    /// What a cell without text says with a tick or a cross, which is all that a table of features has.
+    fn icon(&self, cell: NodeId) -> Option<&'a str> {
+        let dom = self.dom;
+        let meaning = |node| {
+            let is_named = |names: &[&str]| {
+                dom.classes(node).flat_map(|class| class.split(['-', '_'])).any(|word| names.contains(&word))
+            };
+            match dom.attr(node, "aria-label").or_else(|| dom.attr(node, "title")) {
+                _ if dom.attr(node, "type") == Some("checkbox") => {
+                    Some(if dom.attr(node, "checked").is_some() { "☑" } else { "☐" })
+                }
+                Some(label) if (1..=40).contains(&label.len()) => Some(label),
+                _ if is_named(&["check", "checkmark", "tick"]) => Some("✓"),
+                _ => is_named(&["times", "xmark", "cross"]).then_some("✗"),
+            }
+        };
+        let is_shown = |node| dom.parent(node).is_some_and(|parent| self.selection.keeps(parent));
+        dom.descendants(cell)
+            .take(6)
+            .filter(|&node| matches!(dom.tag(node), "svg" | "i" | "span" | "input") && is_shown(node))
+            .find_map(meaning)
+    }
+
+    /// Whether one cell spans the top of the table, above the names of its columns.
+    fn opens_with_title(&self, rows: &[Row]) -> bool {
+        let [first, second, _, ..] = rows else { return false };
+        let is_wide = second.cells.len() > 2 || second.cells.iter().all(|&cell| is_header(self.dom, cell));
+        is_wide && matches!(first.cells[..], [cell] if self.dom.attr(cell, "colspan").is_some())
+    }
+
+    /// A table inside a cell: a line for each row.
+    fn flat_table(&mut self, rows: &[Row]) {
+        for row in rows {
+            self.boundary();
+            for &cell in &row.cells {
+                self.inline.space();
+                self.children(cell);
+            }
+        }
+    }
+
+    /// How many of the first rows name the columns.
+    fn head_length(&self, rows: &[Row], texts: &[String]) -> usize {
+        let dom = self.dom;
+        let is_head = |row: &&Row| {
+            let is_th = |&cell: &NodeId| is_header(dom, cell);
+            dom.tag(row.group) == "thead"
+                || (row.cells.iter().any(is_th) && row.cells.iter().all(|cell| is_th(cell) || self.is_blank(*cell)))
+        };
+        // A lone cell under the names of the columns is the title of a section.
+        let marked =
+            rows.iter().enumerate().take_while(|(y, row)| is_head(row) && (*y == 0 || row.cells.len() > 1)).count();
+        let first = &texts[..rows[0].cells.len()];
+        let is_bold = first.iter().all(|text| text.is_empty() || unbolded(text).len() < text.len());
+        let has_corner = first.len() > 2 && first.iter().rposition(String::is_empty) == Some(0);
+        match marked {
+            0 => usize::from(is_bold || has_corner),
+            1..=3 if marked < rows.len() => marked,
+            _ => 1,
+        }
+    }
+}
+
+fn is_header(dom: &Dom, cell: NodeId) -> bool {
+    dom.tag(cell) == "th" || matches!(dom.attr(cell, "role"), Some("columnheader" | "rowheader"))
+}
