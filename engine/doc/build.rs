@@ -31,7 +31,7 @@ fn write_vocabulary(out: &Path) -> Result<(), Box<dyn Error>> {
             }
             slots[slot] = tag | offset;
         }
-        assert!(token.len() <= LONGEST_TOKEN);
+        assert!(token.len() <= MAX_TOKEN_BYTES);
         entries.push(u8::try_from(token.len())?);
         entries.extend(token);
     }

@@ -9,7 +9,7 @@ use formats::PageError;
 
 use super::{Outcome, Stop};
 
-const MOST_MEGABYTES: usize = 512;
+const MAX_MEGABYTES: usize = 512;
 
 /// The child process in which a PDF is read
 #[derive(clap::Args)]
@@ -29,8 +29,8 @@ impl PdfText {
     fn watch(self) -> ! {
         let start = Instant::now();
         while start.elapsed().as_secs() < self.seconds {
-            if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MOST_MEGABYTES << 20) {
-                answer(&Err(PageError::OversizedPdf(MOST_MEGABYTES)));
+            if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEGABYTES << 20) {
+                answer(&Err(PageError::OversizedPdf(MAX_MEGABYTES)));
             }
             thread::sleep(Duration::from_millis(10));
         }

@@ -12,7 +12,7 @@ use crate::rank::each_sentence;
 use doc::{Block, BlockKind, DIALECT, markdown::escape::block_marker};
 
 /// How far to look for the end of a footnote's label, or of markup that clings to a word.
-const LONGEST_LABEL: usize = 64;
+const MAX_LABEL_BYTES: usize = 64;
 
 /// Where a cut may fall, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
@@ -313,19 +313,20 @@ fn between(range: Range<usize>, cuts: Vec<usize>) -> Vec<Range<usize>> {
 /// A sentence's or clause's end, moved past the closing emphasis or the footnote mark that follows its full stop.
 fn past_markup(text: &str, mut end: usize) -> usize {
     end -= usize::from(text[..end].ends_with('[') && text[end..].starts_with('^'));
-    while let Some(close) =
-        text[end..].strip_prefix("[^").and_then(|label| label.bytes().take(LONGEST_LABEL).position(|byte| byte == b']'))
+    while let Some(close) = text[end..]
+        .strip_prefix("[^")
+        .and_then(|label| label.bytes().take(MAX_LABEL_BYTES).position(|byte| byte == b']'))
     {
         end += close + "[^]".len();
     }
     let glued = text[..end].ends_with(|last: char| last.is_ascii_graphic());
-    let space = text.as_bytes()[end..].iter().take(LONGEST_LABEL).position(u8::is_ascii_whitespace);
+    let space = text.as_bytes()[end..].iter().take(MAX_LABEL_BYTES).position(u8::is_ascii_whitespace);
     space.filter(|_| glued).map_or(end, |space| end + space + 1)
 }
 
 /// The parser knows a footnote's mark only if its note is in the same text.
 fn ends_in_footnote_mark(text: &str) -> bool {
-    let tail = &text[text.floor_char_boundary(text.len().saturating_sub(LONGEST_LABEL))..];
+    let tail = &text[text.floor_char_boundary(text.len().saturating_sub(MAX_LABEL_BYTES))..];
     tail.rfind("[^").is_some_and(|open| !tail[open..].contains([']', ' ']))
 }
 

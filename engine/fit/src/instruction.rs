@@ -7,8 +7,8 @@ use doc::{Block, BlockKind, outline::Outline};
 
 /// Past this many tokens, code or a numbered list is a listing, of which a few lines can be of use. One that a colon
 /// introduces gets more room.
-const LONGEST_PLAIN: usize = 1500;
-const LONGEST_INTRODUCED: usize = 8000;
+const MAX_PLAIN_TOKENS: usize = 1500;
+const MAX_INTRODUCED_TOKENS: usize = 8000;
 
 /// Divides the wanted blocks into runs that stay together: instructions, and single blocks.
 pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
@@ -20,7 +20,7 @@ pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
             && (page.blocks[start + 1].kind == BlockKind::List || introduces(&page.blocks[start]));
         let steps_from = start + usize::from(is_introduced);
         let end = (steps_from..).find(|&index| !is(index, is_steps)).unwrap_or(steps_from);
-        let longest = if is(start, ends_in_colon) { LONGEST_INTRODUCED } else { LONGEST_PLAIN };
+        let longest = if is(start, ends_in_colon) { MAX_INTRODUCED_TOKENS } else { MAX_PLAIN_TOKENS };
         if end > steps_from && page.tokens(steps_from..end) <= longest {
             groups.push(start..end);
         } else {
@@ -32,7 +32,7 @@ pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
 }
 
 pub fn is_instruction(page: &Outline, group: &Range<usize>) -> bool {
-    group.len() > 1 || is_steps(&page.blocks[group.start]) && page.size(group.start).alone <= LONGEST_PLAIN
+    group.len() > 1 || is_steps(&page.blocks[group.start]) && page.size(group.start).alone <= MAX_PLAIN_TOKENS
 }
 
 fn is_steps(block: &Block) -> bool {

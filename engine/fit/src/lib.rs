@@ -32,8 +32,8 @@ pub use selection::Selection;
 pub use share::{Excerpt, Share, share};
 
 /// The range of a budget that a caller may ask for.
-pub const LEAST_BUDGET: usize = 128;
-pub const MOST_BUDGET: usize = 2_000_000;
+pub const MIN_BUDGET: usize = 128;
+pub const MAX_BUDGET: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Request<'a> {

@@ -136,7 +136,7 @@ fn split(
     fits_here: impl Fn(Block) -> bool,
     fits_a_page: impl Fn(Block) -> bool,
 ) -> Option<usize> {
-    let most = cap.saturating_mul(tokens::LONGEST_TOKEN);
+    let most = cap.saturating_mul(tokens::MAX_TOKEN_BYTES);
     let boundary = |length: usize| divided.char_boundary(from + length);
     let mut limit = boundary(largest((divided.len() - from - 1).min(most), |length| {
         fits_here(divided.part(from..boundary(length)))

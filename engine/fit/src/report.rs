@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::{LEAST_BUDGET, MOST_BUDGET, draft::Loss};
+use super::{MAX_BUDGET, MIN_BUDGET, draft::Loss};
 use doc::outline::Outline;
 
 /// The report is outside the budget, so it names only this many sections, and each only so far.
-const MOST_SECTIONS: usize = 32;
-const LONGEST_NAME: usize = 80;
+const MAX_SECTIONS: usize = 32;
+const MAX_NAME_CHARS: usize = 80;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Compile {
@@ -96,7 +96,7 @@ impl Completeness {
     pub const FILTERED: Self = Self::incomplete(IncompleteReason::FocusBodyFiltered, None);
 
     pub(super) fn truncated(needed: usize) -> Self {
-        let suggested = (needed <= MOST_BUDGET).then_some(needed.max(LEAST_BUDGET));
+        let suggested = (needed <= MAX_BUDGET).then_some(needed.max(MIN_BUDGET));
         Self::incomplete(IncompleteReason::FocusBodyTruncated, suggested)
     }
 
@@ -113,10 +113,10 @@ impl Compile {
         let mut headings: Vec<_> = losses.iter().filter_map(|loss| page.heading_of(loss.block)).collect();
         headings.sort_unstable_by_key(|&heading| (page.blocks[heading].level, heading));
         headings.dedup();
-        let more_sections = headings.len().checked_sub(MOST_SECTIONS).filter(|&more| more > 0);
-        headings.truncate(MOST_SECTIONS);
+        let more_sections = headings.len().checked_sub(MAX_SECTIONS).filter(|&more| more > 0);
+        headings.truncate(MAX_SECTIONS);
         headings.sort_unstable();
-        let name = |heading: usize| page.blocks[heading].visible_text().chars().take(LONGEST_NAME).collect();
+        let name = |heading: usize| page.blocks[heading].visible_text().chars().take(MAX_NAME_CHARS).collect();
         Self {
             tokens,
             truncated: reasons.contains(&Reason::Budget),

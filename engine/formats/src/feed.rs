@@ -11,8 +11,8 @@ use doc::markdown::{compose, target};
 use doc::{Block, BlockKind, Content, Feed, FeedItem, Meta};
 
 /// An entry without a summary lends the start of its text, in characters.
-const LONGEST_SUMMARY: usize = 300;
-const DEEPEST: usize = 64;
+const MAX_SUMMARY_CHARS: usize = 300;
+const MAX_DEPTH: usize = 64;
 const RFC_3339: &str = "%Y-%m-%dT%H:%M:%SZ";
 
 pub fn read(text: &str, url: &Url) -> Option<Content> {
@@ -45,7 +45,7 @@ fn is_shallow(xml: &str) -> bool {
     let config = reader.config_mut();
     (config.check_end_names, config.allow_dangling_amp) = (false, true);
     let mut depth = 0;
-    while depth <= DEEPEST {
+    while depth <= MAX_DEPTH {
         match reader.read_event() {
             Ok(Event::Start(_)) => depth += 1,
             Ok(Event::End(_)) if depth > 1 => depth -= 1,
@@ -110,7 +110,7 @@ fn visible(blocks: &[Block]) -> String {
 }
 
 fn shortened(mut text: String) -> String {
-    if let Some((end, _)) = text.char_indices().nth(LONGEST_SUMMARY) {
+    if let Some((end, _)) = text.char_indices().nth(MAX_SUMMARY_CHARS) {
         text.truncate(text[..end].rfind(' ').unwrap_or(end));
         text.push('…');
     }

@@ -26,7 +26,7 @@ use html::dom::Dom;
 use html::extract::Selection;
 
 /// Each element or line costs a few hundred bytes on its way to a block, however short it is.
-const MOST_PARTS: usize = 1_000_000;
+const MAX_PARTS: usize = 1_000_000;
 
 /// Refuses text with too many lines, or markup with too many elements, before it is parsed.
 pub(crate) fn check_size(text: &str, format: Format) -> Result<(), PageError> {
@@ -34,13 +34,13 @@ pub(crate) fn check_size(text: &str, format: Format) -> Result<(), PageError> {
     let tags =
         |open: &str| memmem::find_iter(bytes, open).filter(|at| bytes.get(at + open.len()) != Some(&b'/')).count();
     let parts = match format {
-        _ if bytes.len() <= MOST_PARTS => 0,
+        _ if bytes.len() <= MAX_PARTS => 0,
         Format::Html | Format::Json => tags("<"),
         Format::Xml => tags("<") + tags("&lt;"),
         Format::Markdown | Format::Text => text.lines().count(),
         Format::Source(_) | Format::Pdf => 0,
     };
-    if parts > MOST_PARTS { Err(PageError::TooManyParts(MOST_PARTS)) } else { Ok(()) }
+    if parts > MAX_PARTS { Err(PageError::TooManyParts(MAX_PARTS)) } else { Ok(()) }
 }
 
 pub(crate) fn json(text: &str, url: &Url) -> Content {

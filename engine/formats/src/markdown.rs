@@ -33,8 +33,8 @@ pub fn markdown(text: &str, url: &Url) -> Result<Content, PageError> {
             event => events.push(event),
         }
         // An element has a start, a text and an end.
-        if events.len() > 3 * super::MOST_PARTS {
-            return Err(PageError::TooManyParts(super::MOST_PARTS));
+        if events.len() > 3 * super::MAX_PARTS {
+            return Err(PageError::TooManyParts(super::MAX_PARTS));
         }
     }
     pulldown_cmark::html::push_html(&mut html, events.into_iter());

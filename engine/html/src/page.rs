@@ -74,7 +74,7 @@ impl Html {
         self.visible.get_or_init(|| Selection::within(&self.dom, &[self.dom.body()], &[]))
     }
 
-    pub fn select(&self, selector: &Selector) -> Result<Vec<NodeId>, html::SelectorError> {
+    pub fn select(&self, selector: &Selector) -> Result<Vec<NodeId>, crate::SelectorError> {
         selector.find(&self.dom)
     }
 
@@ -151,6 +151,6 @@ impl Html {
             Some(Link { url, text: text.or_else(label).unwrap_or_default() })
         };
         let elements = dom.descendants(Dom::ROOT).filter(|&node| matches!(dom.tag(node), "a" | "area"));
-        elements.take(target::MOST_ADDRESS_BYTES / self.base.as_str().len()).filter_map(link).collect()
+        elements.take(target::MAX_ADDRESS_BYTES / self.base.as_str().len()).filter_map(link).collect()
     }
 }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use crate::dom::{Dom, NodeId};
 use crate::{Html, Selector, css};
 
-const MOST_NODES: usize = 400;
-const MOST_CANDIDATES: usize = 5;
+const MAX_NODES: usize = 400;
+const MAX_CANDIDATES: usize = 5;
 const ANCHOR_CHARS: usize = 80;
 
 #[derive(Clone, Debug, Serialize)]
@@ -92,7 +92,7 @@ fn bones(dom: &Dom, weights: &[Weight]) -> Vec<Bone> {
         node = next;
     }
     found.sort_by_key(|&(node, _)| Reverse(weights[node.index()].chars));
-    found.truncate(MOST_NODES);
+    found.truncate(MAX_NODES);
     found.sort_unstable();
     let bone = |(node, times)| Bone {
         depth: dom.ancestors(node).count().saturating_sub(2),
@@ -131,7 +131,7 @@ fn candidates(html: &Html, weights: &[Weight]) -> Vec<Candidate> {
         text_anchor: html.text_of(node).chars().take(ANCHOR_CHARS).collect(),
         score: (score(node) * 100.0).round() / 100.0,
     };
-    elements.into_iter().take(MOST_CANDIDATES).map(candidate).collect()
+    elements.into_iter().take(MAX_CANDIDATES).map(candidate).collect()
 }
 
 /// A name is likelier than a position to hold on the site's other pages.

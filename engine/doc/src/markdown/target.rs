@@ -5,7 +5,7 @@ use url::{Position, Url};
 const SCHEMES: [&str; 5] = ["http", "https", "mailto", "tel", "ftp"];
 
 /// A long base address would multiply a page of short links, so a page's absolute addresses end at this many bytes.
-pub const MOST_ADDRESS_BYTES: usize = 32 << 20;
+pub const MAX_ADDRESS_BYTES: usize = 32 << 20;
 
 /// The destination to write for `href`, or `None` if it leads nowhere that a reader could go.
 pub fn destination(base: &Url, href: &str) -> Option<String> {

@@ -7,7 +7,7 @@ pub const SLOTS: usize = 1 << 19;
 pub const ABSENT: u32 = u32::MAX;
 /// A slot's low bits are an offset. The rest are a tag from the hash, which rules out most other tokens unread.
 pub const OFFSET_MASK: u32 = (1 << 21) - 1;
-pub const LONGEST_TOKEN: usize = 128;
+pub const MAX_TOKEN_BYTES: usize = 128;
 
 pub const CLASS_PAGE: usize = 256;
 pub const OPENS_WORD: u8 = 1;

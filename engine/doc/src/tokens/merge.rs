@@ -91,7 +91,7 @@ fn rank(bytes: &[u8]) -> u32 {
     let word = |table: &[u8], index: usize| u32::from_le_bytes(table.as_chunks().0[index]);
     match *bytes {
         [first, second] => return word(PAIR_TABLE, pair_index(first, second)),
-        _ if bytes.len() > LONGEST_TOKEN => return ABSENT,
+        _ if bytes.len() > MAX_TOKEN_BYTES => return ABSENT,
         _ => {}
     }
     let (mut slot, tag) = slot_and_tag(bytes);

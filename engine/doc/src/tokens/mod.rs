@@ -7,7 +7,7 @@ mod pieces;
 use serde::Serialize;
 
 use crate::BLOCK_SEPARATOR;
-pub use layout::LONGEST_TOKEN;
+pub use layout::MAX_TOKEN_BYTES;
 use merge::Merger;
 use pieces::pieces;
 

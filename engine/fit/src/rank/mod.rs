@@ -24,7 +24,7 @@ const SATURATION: f32 = 0.5;
 const LENGTH_PENALTY: f32 = 0.5;
 /// How much of a term's weight among parts comes from its rarity there, rather than on the whole page.
 const LOCAL_RARITY: f32 = 0.7;
-const LONGEST_TARGET: usize = 2048;
+const MAX_TARGET_BYTES: usize = 2048;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relevance {
@@ -62,7 +62,7 @@ pub(crate) fn searchable(markdown: &str) -> Cow<'_, str> {
         // A target has no spaces, and its own parentheses come in pairs.
         let mut depth = 0;
         let target = rest[at..].strip_prefix(']').filter(|after| after.starts_with('(')).and_then(|after| {
-            after.bytes().take(LONGEST_TARGET).position(|byte| {
+            after.bytes().take(MAX_TARGET_BYTES).position(|byte| {
                 depth += i32::from(byte == b'(') - i32::from(byte == b')');
                 depth == 0 || byte.is_ascii_whitespace()
             })

@@ -11,7 +11,7 @@ use super::{
 /// Terms past this many are ignored, which bounds the work for each word of a page.
 const MAX_TERMS: usize = 256;
 /// Longer runs of letters are data, not words with other forms.
-const LONGEST_WORD: usize = 80;
+const MAX_WORD_BYTES: usize = 80;
 const FUNCTION_WORD_WEIGHT: f32 = 0.2;
 /// Each character of an unspaced script is in several terms.
 const UNSPACED_WEIGHT: f32 = 0.6;
@@ -24,7 +24,7 @@ const INSIDE_IDENTIFIER: f32 = 0.5;
 /// Two words are alike by how much of the query's term the word holds, and how much of the word that is.
 const OF_TERM: f32 = 0.5;
 const OF_WORD: f32 = 0.4;
-const LEAST_LIKENESS: f32 = 0.3;
+const MIN_LIKENESS: f32 = 0.3;
 
 pub struct Term {
     text: String,
@@ -77,7 +77,7 @@ impl Query {
             term.weight = FUNCTION_WORD_WEIGHT;
         } else if term.text.starts_with(is_unspaced) {
             term.weight = UNSPACED_WEIGHT;
-        } else if is_literal(&term.text) || term.text.len() > LONGEST_WORD {
+        } else if is_literal(&term.text) || term.text.len() > MAX_WORD_BYTES {
             self.identifiers.push(index);
         } else if !self.is_exact {
             term.stem = Some(unaccented(&self.language.stem(&term.text)).collect());
@@ -104,7 +104,7 @@ impl Query {
         matches.extend(same.map(|term| Match { term, strength: 1.0 }));
         let inside = self.identifiers.iter().filter(|&&term| holds_identifier(&word, &self.terms[term].text));
         matches.extend(inside.map(|&term| Match { term, strength: INSIDE_IDENTIFIER }));
-        for part in word.split(['_', '.', ':']).filter(|part| (2..=LONGEST_WORD).contains(&part.len())) {
+        for part in word.split(['_', '.', ':']).filter(|part| (2..=MAX_WORD_BYTES).contains(&part.len())) {
             self.match_forms(part, same, matches);
         }
     }
@@ -133,7 +133,7 @@ impl Query {
             let stem_of_word = || unaccented(&self.language.stem(word)).collect::<String>();
             if could_share_stem && term.stem.as_ref() == Some(stem.get_or_insert_with(stem_of_word)) {
                 matches.push(Match { term: group[0], strength: SAME_STEM });
-            } else if shared >= 3 && likeness >= LEAST_LIKENESS {
+            } else if shared >= 3 && likeness >= MIN_LIKENESS {
                 matches.push(Match { term: group[0], strength: likeness });
             }
         }

@@ -39,7 +39,7 @@ pub(crate) fn each_sentence(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Thai and its neighbours have no full stop. A space ends a phrase, and a few phrases make a sentence.
 fn at_pauses(text: &str, mut rest: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    const LEAST_BYTES: usize = 240;
+    const MIN_BYTES: usize = 240;
     let is_clustered_text = text[rest.clone()].chars().take(200).any(is_clustered);
     std::iter::from_fn(move || {
         let is_pause = |&at: &usize| {
@@ -47,7 +47,7 @@ fn at_pauses(text: &str, mut rest: Range<usize>) -> impl Iterator<Item = Range<u
                 && text[..at - 1].ends_with(is_clustered)
                 && text[at..].starts_with(is_clustered)
         };
-        let mut places = rest.start + LEAST_BYTES..rest.end.saturating_sub(LEAST_BYTES / 3);
+        let mut places = rest.start + MIN_BYTES..rest.end.saturating_sub(MIN_BYTES / 3);
         let end = is_clustered_text.then(|| places.find(is_pause)).flatten().unwrap_or(rest.end);
         (!rest.is_empty()).then(|| std::mem::replace(&mut rest.start, end)..end)
     })

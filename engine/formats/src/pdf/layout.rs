@@ -5,7 +5,7 @@ use super::glyphs::{COLUMN_GAP, Fragment, WORD_GAP};
 /// A column has at least this many lines of at least this many bytes. Anything less is a table, read row by row.
 const COLUMN_LINES: usize = 3;
 const COLUMN_LINE_LENGTH: usize = 20;
-const MOST_COLUMNS: usize = 6;
+const MAX_COLUMNS: usize = 6;
 
 pub struct Sheet {
     pub lines: Vec<Line>,
@@ -29,7 +29,7 @@ impl Sheet {
         fragments.sort_by(|a, b| a.turns.cmp(&b.turns).then(a.y.total_cmp(&b.y)));
         let mut lines = Vec::new();
         for same_way in fragments.chunk_by(|a, b| a.turns == b.turns) {
-            read_columns(&same_way.iter().collect::<Vec<_>>(), MOST_COLUMNS, &mut lines);
+            read_columns(&same_way.iter().collect::<Vec<_>>(), MAX_COLUMNS, &mut lines);
         }
         Self { lines, height }
     }

@@ -12,7 +12,7 @@ use doc::{Block, BlockKind};
 const BULLETS: [char; 6] = ['•', '◦', '▪', '‣', '●', '■'];
 /// How much larger than the body a heading is, where no outline names the headings.
 const HEADING_SCALE: f64 = 1.15;
-const LONGEST_HEADING: usize = 200;
+const MAX_HEADING_BYTES: usize = 200;
 
 /// What holds throughout a document.
 struct Typography {
@@ -130,7 +130,7 @@ impl Typography {
         let mut in_list = false;
         for paragraph in lines.chunk_by(|line, next| self.continues(line, next)) {
             let first = &paragraph[0];
-            let is_short = paragraph.iter().map(|line| line.text.len()).sum::<usize>() <= LONGEST_HEADING;
+            let is_short = paragraph.iter().map(|line| line.text.len()).sum::<usize>() <= MAX_HEADING_BYTES;
             let rank = self.heading_sizes.iter().position(|&size| size == first.size.round() as i64);
             let rank = rank.filter(|_| {
                 is_short && first.size >= self.body_size * HEADING_SCALE && first.text.contains(char::is_alphabetic)

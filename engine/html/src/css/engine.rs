@@ -11,7 +11,7 @@ use selectors::context::MatchingContext;
 use selectors::matching::ElementSelectorFlags;
 use selectors::parser::{NonTSPseudoClass, Parser, PseudoElement, SelectorImpl, SelectorParseErrorKind};
 
-use super::MOST_STEPS;
+use super::MAX_STEPS;
 use crate::dom::{Dom, NodeId};
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub enum Never {}
 pub struct Element<'a> {
     pub dom: &'a Dom,
     pub node: NodeId,
-    /// Counts every move through the tree. Past [`MOST_STEPS`] there seems to be nowhere left to go.
+    /// Counts every move through the tree. Past [`MAX_STEPS`] there seems to be nowhere left to go.
     pub steps: &'a Cell<u32>,
 }
 
@@ -113,7 +113,7 @@ impl Element<'_> {
     /// The first element reached from `start` by taking `step` again and again.
     fn seek(self, start: Option<NodeId>, step: fn(&Dom, NodeId) -> Option<NodeId>) -> Option<Self> {
         let mut nodes = std::iter::successors(start, |&node| step(self.dom, node))
-            .take_while(|_| self.steps.replace(self.steps.get().saturating_add(1)) < MOST_STEPS);
+            .take_while(|_| self.steps.replace(self.steps.get().saturating_add(1)) < MAX_STEPS);
         nodes.find(|&node| self.dom.is_element(node)).map(|node| Self { node, ..self })
     }
 }

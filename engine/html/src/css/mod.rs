@@ -17,10 +17,10 @@ pub(crate) use self::path::{Paths, identifier};
 use crate::dom::{Dom, NodeId};
 
 /// Parsing and matching recurse once for each part of a selector.
-const LONGEST_SELECTOR: usize = 1000;
-const MOST_PARENTHESES: usize = 32;
+const MAX_SELECTOR_BYTES: usize = 1000;
+const MAX_PARENTHESES: usize = 32;
 /// `a ~ b` looks at every earlier sibling of every `b`, and matching cannot be cancelled.
-const MOST_STEPS: u32 = 30_000_000;
+const MAX_STEPS: u32 = 30_000_000;
 
 /// A valid list of CSS selectors.
 #[derive(Clone, Debug)]
@@ -34,9 +34,9 @@ pub struct Selector {
 pub enum SelectorError {
     #[error("is not a valid CSS selector: {0}")]
     Invalid(String),
-    #[error("is past the limit of {LONGEST_SELECTOR} bytes or {MOST_PARENTHESES} pairs of parentheses")]
+    #[error("is past the limit of {MAX_SELECTOR_BYTES} bytes or {MAX_PARENTHESES} pairs of parentheses")]
     TooLong,
-    #[error("is past the limit of {MOST_STEPS} steps through this page")]
+    #[error("is past the limit of {MAX_STEPS} steps through this page")]
     TooCostly,
 }
 
@@ -44,7 +44,7 @@ impl FromStr for Selector {
     type Err = SelectorError;
 
     fn from_str(source: &str) -> Result<Self, SelectorError> {
-        if source.len() > LONGEST_SELECTOR || source.matches('(').count() > MOST_PARENTHESES {
+        if source.len() > MAX_SELECTOR_BYTES || source.matches('(').count() > MAX_PARENTHESES {
             return Err(SelectorError::TooLong);
         }
         let list = SelectorList::parse(&Css, &mut cssparser::Parser::new(source), ParseRelative::No);
@@ -72,7 +72,7 @@ impl Selector {
         let steps = &Cell::new(0);
         let matches = |&node: &NodeId| matches_selector_list(&self.list, Element { dom, node, steps }, &mut context);
         let found = elements.filter(matches).collect();
-        if steps.get() > MOST_STEPS { Err(SelectorError::TooCostly) } else { Ok(found) }
+        if steps.get() > MAX_STEPS { Err(SelectorError::TooCostly) } else { Ok(found) }
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::builder::{Handle, Tree};
 
-const LONGEST_CALL: usize = 200;
+const MAX_CALL_BYTES: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Streamed<'a> {
@@ -43,7 +43,7 @@ impl<'a> Streamed<'a> {
             return;
         }
         for at in memchr::memmem::find_iter(code.as_bytes(), "$R") {
-            let call = &code[at..code.floor_char_boundary(at + LONGEST_CALL)];
+            let call = &code[at..code.floor_char_boundary(at + MAX_CALL_BYTES)];
             let mut pieces = call.split('"');
             match std::array::from_fn(|_| pieces.next().unwrap_or_default()) {
                 ["$RC(" | "$RR(", place, ",", part] | ["$RS(", part, ",", place] => self.moves.push((part, place)),

@@ -7,7 +7,7 @@ use crate::dom::{Dom, NodeId};
 use doc::markdown::compose;
 
 /// An element with more nodes than this is a section that a link leads to, not a note.
-const LARGEST_NOTE: u32 = 400;
+const MAX_NOTE_NODES: u32 = 400;
 
 #[derive(Default)]
 pub struct Notes<'a> {
@@ -81,7 +81,7 @@ impl Renderer<'_> {
         let dom = self.dom;
         let note = std::iter::once(target).chain(dom.ancestors(target)).find(|&node| is_block_level(dom, node))?;
         let is_note = matches!(dom.tag(note), "li" | "p" | "div" | "aside" | "dd")
-            && dom.end(note).0 - note.0 <= LARGEST_NOTE
+            && dom.end(note).0 - note.0 <= MAX_NOTE_NODES
             && (note.0..target.0)
                 .filter_map(|id| dom.text(NodeId(id)))
                 .all(|text| !text.contains(char::is_alphanumeric))

@@ -7,7 +7,7 @@ use doc::markdown::compose;
 /// Spans may grow a table to this many slots for each cell that is written, and no further.
 const SLOTS_PER_CELL: usize = 8;
 /// A spanning cell is repeated in each slot that it covers, unless that would add more bytes than this.
-const MOST_REPEATED: usize = 1200;
+const MAX_REPEATED_BYTES: usize = 1200;
 
 pub struct Row {
     pub cells: Vec<NodeId>,
@@ -96,5 +96,5 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
 }
 
 fn is_repeated(text: &str, slots: usize) -> bool {
-    text.len() <= 40 || text.len() * (slots - 1) <= MOST_REPEATED
+    text.len() <= 40 || text.len() * (slots - 1) <= MAX_REPEATED_BYTES
 }

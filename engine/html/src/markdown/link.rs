@@ -37,7 +37,7 @@ impl Renderer<'_> {
 
     fn destination(&mut self, href: &str) -> Option<String> {
         self.address_bytes += self.base.as_str().len() + href.len();
-        (self.address_bytes <= target::MOST_ADDRESS_BYTES).then(|| target::destination(self.base, href))?
+        (self.address_bytes <= target::MAX_ADDRESS_BYTES).then(|| target::destination(self.base, href))?
     }
 
     /// The fragment of a link that stays on this page.

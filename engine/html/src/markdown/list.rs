@@ -7,7 +7,7 @@ use doc::markdown::escape::Place;
 use doc::{Block, BlockKind};
 
 /// Markdown's list numbers have at most nine digits.
-const LARGEST_NUMBER: u32 = 999_999_999;
+const MAX_NUMBER: u32 = 999_999_999;
 
 struct Item {
     number: Option<u32>,
@@ -73,7 +73,7 @@ impl<'a> Renderer<'a> {
             || if reversed { dom.children(list).filter(|&child| dom.tag(child) == "li").count() as u32 } else { 1 };
         let mut next = (dom.tag(list) == "ol").then(|| number(list, "start").unwrap_or_else(first));
         move |item| {
-            let own = next.map(|next| number(item, "value").unwrap_or(next).min(LARGEST_NUMBER))?;
+            let own = next.map(|next| number(item, "value").unwrap_or(next).min(MAX_NUMBER))?;
             next = Some(if reversed { own.saturating_sub(1) } else { own + 1 });
             Some(own)
         }

@@ -9,7 +9,7 @@ use doc::markdown::escape::Place;
 /// Opening delimiter, closing delimiter, and whether the formula stands on its own line.
 const DELIMITERS: [(&str, &str, bool); 4] =
     [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
-const LONGEST_FORMULA: usize = 4000;
+const MAX_FORMULA_BYTES: usize = 4000;
 
 impl Renderer<'_> {
     /// Writes `<math>`, a TeX script, or what KaTeX or MathJax made of one.
@@ -95,7 +95,7 @@ fn source(dom: &Dom, math: NodeId) -> String {
 fn next_formula(text: &str) -> Option<(&str, &str, bool, &str)> {
     memchr::memchr2_iter(b'\\', b'$', text.as_bytes()).find_map(|at| {
         let (before, rest) = text.split_at(at);
-        let near = &rest[..rest.floor_char_boundary(LONGEST_FORMULA)];
+        let near = &rest[..rest.floor_char_boundary(MAX_FORMULA_BYTES)];
         if let Some(opened) = near.strip_prefix("\\begin{") {
             let end = format!("\\end{{{}}}", opened.split_once('}')?.0);
             let (tex, after) = rest.split_at(near.find(&end)? + end.len());

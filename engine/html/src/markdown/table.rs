@@ -9,7 +9,7 @@ use doc::markdown::escape::Place;
 use doc::markdown::inline::escaped;
 
 /// Text of this length in one cell is an article or a post. A table with headers is given more credit.
-const LONGEST_CELL: [usize; 2] = [900, 3000];
+const MAX_CELL_BYTES: [usize; 2] = [900, 3000];
 
 pub const CELL_ROLES: [&str; 4] = ["cell", "gridcell", "columnheader", "rowheader"];
 
@@ -113,7 +113,7 @@ impl<'a> Renderer<'a> {
             let mut length = 0;
             dom.descendants(cell).filter(|&node| self.selection.keeps(node)).any(|node| {
                 length += dom.text(node).map_or(0, |text| text.trim_ascii().len());
-                length > LONGEST_CELL[usize::from(has_headers)]
+                length > MAX_CELL_BYTES[usize::from(has_headers)]
                     || (!has_headers && matches!(dom.tag(node), "table" | "h1" | "h2" | "pre" | "blockquote"))
             })
         })

@@ -3,6 +3,7 @@ use pulldown_cmark::{Event, Parser};
 
 use super::*;
 use doc::DIALECT;
+use doc::markdown::target;
 use doc::markdown_of;
 
 fn blocks(html: &str) -> Vec<Block> {
@@ -155,7 +156,7 @@ fn a_long_base_cannot_blow_links_up() {
     let dom = Dom::parse(&"<a href=b>c</a> ".repeat(100));
     let base = format!("https://x.test/{}/", "a".repeat(4 << 20)).parse().unwrap();
     let all = Selection::within(&dom, &[dom.body()], &[]);
-    assert!(render(&dom, &all, &base)[0].text.len() < target::MOST_ADDRESS_BYTES);
+    assert!(render(&dom, &all, &base)[0].text.len() < target::MAX_ADDRESS_BYTES);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use doc::Block;
-use fit::{Completeness, CursorError, FocusStatus, LEAST_BUDGET, MOST_BUDGET, Request, sidecar::Wanted};
+use fit::{Completeness, CursorError, FocusStatus, MAX_BUDGET, MIN_BUDGET, Request, sidecar::Wanted};
 use flow::{Call, Decision, Failure, Object, Operator, Reads, Work, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ pub struct Fit;
 #[serde(default)]
 pub struct Settings {
     /// The hard cap. Without it, the caller's usual budget holds.
-    #[schemars(range(min = LEAST_BUDGET, max = MOST_BUDGET))]
+    #[schemars(range(min = MIN_BUDGET, max = MAX_BUDGET))]
     max_tokens: Option<usize>,
     /// What to keep when not everything fits.
     focus_query: Option<String>,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use doc::{Block, markdown_of, tokens};
-use fit::{FocusStatus, LEAST_BUDGET, MOST_BUDGET};
+use fit::{FocusStatus, MAX_BUDGET, MIN_BUDGET};
 use flow::{Call, List, Object, Operator, Reads, Work, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,10 +21,10 @@ pub struct Share;
 #[serde(default)]
 pub struct Settings {
     /// The hard cap on all excerpts together. Without it, the caller's usual budget holds.
-    #[schemars(range(min = LEAST_BUDGET, max = MOST_BUDGET))]
+    #[schemars(range(min = MIN_BUDGET, max = MAX_BUDGET))]
     max_tokens: Option<usize>,
     /// The hard cap on each excerpt.
-    #[schemars(range(min = LEAST_BUDGET, max = MOST_BUDGET))]
+    #[schemars(range(min = MIN_BUDGET, max = MAX_BUDGET))]
     per_url_max_tokens: Option<usize>,
     /// What to spend the budget on. Without it, the documents take turns from the top.
     focus_query: Option<String>,

@@ -1,6 +1,6 @@
 //! What comes of several documents. No page ever said exactly this, so there is no way from here to `sign`.
 
-use fit::{LEAST_BUDGET, MOST_BUDGET};
+use fit::{MAX_BUDGET, MIN_BUDGET};
 use flow::{Call, Data, Decision, Json, List, Object, object};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Cap {
     /// Where the list stops. Without it, the caller's usual budget holds.
-    #[schemars(range(min = LEAST_BUDGET, max = MOST_BUDGET))]
+    #[schemars(range(min = MIN_BUDGET, max = MAX_BUDGET))]
     max_tokens: Option<usize>,
 }
 

@@ -3,7 +3,7 @@
 use std::{iter, sync::Arc};
 
 use doc::Block;
-use fit::{MOST_BUDGET, rank};
+use fit::{MAX_BUDGET, rank};
 use flow::{Arguments, Call, Failure, List, NoSettings, Operator, Work, object};
 use formats::Page;
 use rustc_hash::FxHashSet;
@@ -65,7 +65,7 @@ fn arguments(statement: &Statement) -> Arguments {
         "url": url,
         "backend_policy": if backend == "browser" { "browser" } else { "http_then_browser" },
         "playbook_policy": if options.contains_key("playbook") { "auto" } else { "off" },
-        "max_tokens": MOST_BUDGET,
+        "max_tokens": MAX_BUDGET,
     }));
     let names = if is_replayable(statement) { &REPLAYED[..] } else { &REPLAYED[..1] };
     arguments.extend(names.iter().filter_map(|&name| Some((name.to_owned(), options.get(name)?.clone()))));
