@@ -2,12 +2,13 @@
 
 use std::error::Error;
 use std::io;
+use std::sync::Arc;
 
 use url::Url;
 
 use crate::request::MAX_REDIRECTS;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum NetError {
     #[error("{0} is a private address; OCCAM_ALLOW_PRIVATE_URLS can allow it")]
     PrivateAddress(String),
@@ -23,6 +24,8 @@ pub enum NetError {
     Network { host: String, cause: String },
     #[error("more than {MAX_REDIRECTS} redirects")]
     TooManyRedirects,
+    #[error("a redirect was not followed: {0}")]
+    RedirectRefused(Arc<dyn Error + Send + Sync>),
     #[error("the response is larger than the limit of {0} bytes (OCCAM_MAX_RESPONSE_BYTES)")]
     TooLarge(usize),
     #[error("Chromium is not available: {0}")]
@@ -39,7 +42,7 @@ impl NetError {
             Self::Timeout(_) => "timeout",
             Self::Dns { .. } => "dns_error",
             Self::Tls { .. } => "tls_error",
-            Self::Network { .. } => "network_error",
+            Self::Network { .. } | Self::RedirectRefused(_) => "network_error",
             Self::TooManyRedirects => "too_many_redirects",
             Self::TooLarge(_) => "response_too_large",
             Self::NoBrowser(_) => "workers_unavailable",

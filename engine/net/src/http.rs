@@ -58,6 +58,9 @@ impl Client {
         let mut jar = request.session.as_deref().map(Session::jar).unwrap_or_default();
         for redirects in request.redirects..=MAX_REDIRECTS {
             let endpoint = Endpoint::of(&url)?;
+            if redirects > 0 {
+                request.check_redirect(&url).await?;
+            }
             let pool = self.admit(&url, &endpoint, request).await?;
             let _slot = self.hosts.take(endpoint).await;
             let send = || pool.get(url.clone()).headers(headers_for(&url, request, &jar)).send();

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use url::Url;
 
-use crate::{Endpoint, NetError, Session};
+use crate::{Endpoint, NetError, RedirectCheck, Session};
 
 pub(crate) const MAX_REDIRECTS: usize = 10;
 pub(crate) const RENDERED_HTML: &str = "text/html; charset=utf-8";
@@ -22,22 +22,38 @@ pub struct Request {
     pub deadline: Instant,
     /// Redirects already followed on the way to `url`, which count against the limit.
     pub redirects: usize,
+    pub redirect_check: Option<RedirectCheck>,
 }
 
 impl Request {
     pub fn new(url: Url) -> Self {
         let deadline = Instant::now() + Duration::from_secs(50);
-        Self { url, accept: Accept::default(), grant: None, session: None, deadline, redirects: 0 }
+        Self {
+            url,
+            accept: Accept::default(),
+            grant: None,
+            session: None,
+            deadline,
+            redirects: 0,
+            redirect_check: None,
+        }
     }
 
-    /// A request on the same terms for another URL.
+    /// A request on the same terms for another URL, whose redirects are its own affair.
     pub fn for_url(&self, url: Url) -> Self {
-        Self { url, redirects: 0, ..self.clone() }
+        Self { url, redirects: 0, redirect_check: None, ..self.clone() }
     }
 
     /// A request on the same terms for a well-known path of the same site.
     pub fn on_same_site(&self, path: &str) -> Self {
         self.for_url(self.url.join(path).unwrap_or_else(|_| self.url.clone()))
+    }
+
+    pub async fn check_redirect(&self, target: &Url) -> Result<(), NetError> {
+        match &self.redirect_check {
+            Some(check) => check.ask(target).await,
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn redact(&self, response: Response) -> Response {

@@ -2,11 +2,12 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use bytes::Bytes;
 use flow::{Call, Failure};
+use futures_util::future::BoxFuture;
 use net::Endpoint;
 use url::Url;
 
@@ -82,14 +83,34 @@ impl Caller {
     }
 }
 
+/// A step from the URL that a read asked for towards its page: a redirect, a meta refresh or a browser's navigation.
+pub struct Redirect {
+    pub requested: Url,
+    pub target: Url,
+}
+
+/// Asked before each redirect of a call's reads is requested. Its failure becomes the read's, and ends the ladder.
+///
+/// It may be asked about one redirect twice, since the browser starts again from the requested URL.
+pub type RedirectCheck = Arc<dyn Fn(Redirect) -> BoxFuture<'static, Result<(), Failure>> + Send + Sync>;
+
 pub(crate) struct Context {
     pub toolbox: Arc<Toolbox>,
     pub caller: Caller,
+    pub redirect_check: OnceLock<RedirectCheck>,
+}
+
+impl Context {
+    pub fn new(toolbox: Arc<Toolbox>, caller: Caller) -> Self {
+        Self { toolbox, caller, redirect_check: OnceLock::new() }
+    }
 }
 
 pub(crate) trait CallContext {
     fn toolbox(&self) -> &Arc<Toolbox>;
     fn caller(&self) -> &Caller;
+    /// An operator may set it, for the reads that come after it.
+    fn redirect_check(&self) -> &OnceLock<RedirectCheck>;
 
     fn services(&self) -> &Services {
         &self.toolbox().services
@@ -103,5 +124,9 @@ impl CallContext for Call {
 
     fn caller(&self) -> &Caller {
         &self.context::<Context>().caller
+    }
+
+    fn redirect_check(&self) -> &OnceLock<RedirectCheck> {
+        &self.context::<Context>().redirect_check
     }
 }

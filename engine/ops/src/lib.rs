@@ -26,7 +26,7 @@ mod trust;
 
 pub use self::trust::check_dataset;
 pub use checkup::{Finding, Health};
-pub use context::{Caller, Connection, Grants, parse_url};
+pub use context::{Caller, Connection, Grants, Redirect, RedirectCheck, parse_url};
 pub use files::replace_file;
 pub use net::{HostPattern, Import, SettingError, Settings};
 pub use next_steps::failure_codes;

@@ -9,7 +9,7 @@ use flow::{Engine, Failure, Library, Object, Passage, Plan, Request};
 use indexmap::IndexMap;
 use tokio::runtime::Handle;
 
-use crate::{Caller, Services, context::Context, next_steps};
+use crate::{Caller, RedirectCheck, Services, context::Context, next_steps};
 
 pub type Observer = Arc<dyn Fn(Passage) + Send + Sync>;
 
@@ -68,7 +68,23 @@ impl Toolbox {
         caller: Caller,
         observer: Option<Observer>,
     ) -> Object {
-        let context = Arc::new(Context { toolbox: self.clone(), caller });
+        self.run(tool, arguments, Context::new(self.clone(), caller), observer).await
+    }
+
+    /// A call whose reads follow a redirect only if `check` lets them.
+    pub async fn call_checking_redirects(
+        self: &Arc<Self>,
+        tool: &Arc<Plan>,
+        arguments: Object,
+        caller: Caller,
+        check: RedirectCheck,
+    ) -> Object {
+        let context = Context { redirect_check: check.into(), ..Context::new(self.clone(), caller) };
+        self.run(tool, arguments, context, None).await
+    }
+
+    async fn run(&self, tool: &Arc<Plan>, arguments: Object, context: Context, observer: Option<Observer>) -> Object {
+        let context = Arc::new(context);
         self.engine.call(tool, Request { arguments, context, observer }).await.unwrap_or_else(Self::failure_reply)
     }
 

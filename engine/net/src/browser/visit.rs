@@ -50,7 +50,7 @@ pub(super) async fn visit(mut tab: Tab, config: &Config, request: &Request) -> R
             biased;
             error = &mut serving => return Err(NetError::render(error)),
             event = tab.events.recv() => match Event::parse(event.ok_or_else(NetError::browser_gone)?) {
-                Some(event) => visit.on_event(event)?,
+                Some(event) => visit.on_event(event).await?,
                 None => None,
             },
             answer = &mut visit.question => visit.on_answer(answer)?,
@@ -95,9 +95,9 @@ enum Answer {
 }
 
 impl Visit<'_> {
-    fn on_event(&mut self, event: Event) -> Outcome {
+    async fn on_event(&mut self, event: Event) -> Outcome {
         match event {
-            Event::Paused(paused) => return self.on_paused(paused).map(|()| None),
+            Event::Paused(paused) => return self.on_paused(paused).await.map(|()| None),
             Event::AuthRequired { request_id } => {
                 let refusal = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
                 self.page.send(ContinueWithAuthParams::new(request_id, refusal));
@@ -139,7 +139,7 @@ impl Visit<'_> {
         frame_id == self.main_frame || self.shown.as_ref().is_some_and(has_origin_of)
     }
 
-    fn on_paused(&mut self, paused: Paused) -> Result<(), NetError> {
+    async fn on_paused(&mut self, paused: Paused) -> Result<(), NetError> {
         let is_main = paused.resource_type == "Document" && paused.frame_id == self.main_frame;
         let is_answered = paused.response_status_code.is_some() || paused.response_error_reason.is_some();
         let url = Url::parse(&paused.request.url).ok();
@@ -154,6 +154,9 @@ impl Visit<'_> {
         if is_main && !is_answered {
             if self.hops > MAX_REDIRECTS {
                 return Err(NetError::TooManyRedirects);
+            }
+            if self.hops > 0 {
+                self.request.check_redirect(&url).await?;
             }
             self.hops += 1;
             self.load = Some(Load { network_id: paused.network_id, url, head: None, received: 0 });

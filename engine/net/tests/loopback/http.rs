@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::future::join_all;
-use occamflow_net::{Client, Endpoint, Request};
+use occamflow_net::{Client, Endpoint, RedirectCheck, Request};
 
 use crate::site::{Answer, OPEN, Site, answer, client, config, get, html, redirect, untrusted_site};
 
@@ -208,4 +208,26 @@ fn a_mistyped_setting_is_named() {
         let message = config(&[(name, value)]).unwrap_err().to_string();
         assert!(message.starts_with(name) && !message.contains("plum"), "{message}");
     }
+}
+
+#[tokio::test]
+async fn a_refused_redirect_is_not_requested_on_either_rung() {
+    let site = Site::start(|path| match path {
+        "/" => redirect("/allowed"),
+        "/allowed" => redirect("/closed"),
+        _ => html("<script>location = '/closed'</script>"),
+    })
+    .await;
+    let check = RedirectCheck::new(async |target: url::Url| match target.path() {
+        "/closed" => Err(std::io::Error::other("it is closed")),
+        _ => Ok(()),
+    });
+    let checked = |path| Request { redirect_check: Some(check.clone()), ..get(&site.url(path)) };
+    let client = client(&[OPEN]);
+    let outcomes =
+        [client.fetch(&checked("/")).await, client.render(&checked("/")).await, client.render(&checked("/app")).await];
+    for outcome in outcomes {
+        assert_eq!(outcome.unwrap_err().to_string(), "a redirect was not followed: it is closed");
+    }
+    assert!(site.requests().concat().contains("get /allowed") && !site.requests().concat().contains("get /closed"));
 }

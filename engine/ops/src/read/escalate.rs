@@ -13,7 +13,7 @@ use url::Url;
 
 use super::{
     attempt::Attempt,
-    route::{Policy, Route, service_failure},
+    route::{Policy, REDIRECT_REFUSED, Route, net_failure, service_failure},
 };
 use crate::{context::CallContext, next_steps};
 
@@ -55,6 +55,7 @@ async fn judged(attempt: Attempt) -> Result<Attempt, Failure> {
 async fn climb(route: &Route, over_http: Failure, recovery: &mut Recovery, call: &Call) -> Result<Attempt, Failure> {
     let in_browser = match recovery.try_rung("browser", route.in_browser(call)).await {
         Ok(attempt) => return Ok(attempt),
+        Err(failure) if failure.details.contains_key(REDIRECT_REFUSED) => return Err(failure),
         Err(failure) => failure,
     };
     let net = &call.services().net;
@@ -64,6 +65,8 @@ async fn climb(route: &Route, over_http: Failure, recovery: &mut Recovery, call:
         let (backend, started) = (format!("managed_{}", provider.name()), Instant::now());
         let fetched = async {
             let response = provider.fetch(net, &route.request).await.map_err(service_failure)?;
+            // The provider has followed any redirects by now, but their page need not be taken.
+            route.request.check_redirect(&response.url).await.map_err(net_failure)?;
             Ok(route.attempt(&backend, response, started))
         };
         match recovery.try_rung(&backend, fetched).await {

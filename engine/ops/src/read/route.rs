@@ -6,19 +6,23 @@ use std::{
 };
 
 use flow::{Call, Failure, Json, Object, Reads, object, on_cpu};
+use futures_util::FutureExt;
 use net::{NetError, Request, Response, ServiceError};
 use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use url::Url;
+use url::{Position, Url};
 
 use super::attempt::Attempt;
 use crate::{
-    context::{CallContext, Caller, url_argument},
+    context::{CallContext, Caller, Redirect, RedirectCheck, url_argument},
     document::Origin,
     playbook::Playbook,
 };
+
+/// The detail that marks a failure of the call's [`RedirectCheck`].
+pub const REDIRECT_REFUSED: &str = "redirectRefused";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -49,6 +53,7 @@ impl Route {
         let parsed = url_argument("url", &url)?;
         let (grant, deadline) = (call.caller().grant_for(&parsed), call.deadline().into_std());
         let mut request = Request { grant, deadline, ..Request::new(parsed) };
+        request.redirect_check = call.redirect_check().get().map(|check| check_from(&request.url, check));
         if let Some(id) = session_profile.filter(|id| !id.is_empty()) {
             let folder = call.services().sessions();
             let session = on_cpu(move || folder.load(&id).map_err(|error| Failure::new(error.code(), error))).await?;
@@ -107,6 +112,18 @@ impl Route {
     }
 }
 
+/// A redirect back to the requested page, as a cookie check or a reload makes, needs no permission.
+fn check_from(requested: &Url, check: &RedirectCheck) -> net::RedirectCheck {
+    let requested = requested.clone();
+    let check = check.clone();
+    net::RedirectCheck::new(move |target: Url| {
+        if target[..Position::AfterQuery] == requested[..Position::AfterQuery] {
+            return std::future::ready(Ok(())).boxed();
+        }
+        check(Redirect { requested: requested.clone(), target })
+    })
+}
+
 async fn refresh_target(attempt: &Attempt) -> Result<Option<Url>, Failure> {
     // Nearly every page has no such tag, and this spares them a trip to the CPU pool.
     static HINT: LazyLock<Regex> =
@@ -119,6 +136,11 @@ async fn refresh_target(attempt: &Attempt) -> Result<Option<Url>, Failure> {
 }
 
 pub fn net_failure(error: NetError) -> Failure {
+    if let NetError::RedirectRefused(reason) = &error
+        && let Some(failure) = reason.downcast_ref::<Failure>()
+    {
+        return failure.clone().detail(REDIRECT_REFUSED, true);
+    }
     let failure = Failure::new(error.code(), &error);
     if matches!(error, NetError::Timeout(_) | NetError::Network { .. }) { failure.retryable() } else { failure }
 }
