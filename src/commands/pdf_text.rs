@@ -5,30 +5,32 @@ use std::{
 };
 
 use doc::Content;
-use formats::PageError;
+use formats::{Format, PageError};
 
 use super::{Outcome, Stop};
 
 const MAX_MEGABYTES: usize = 512;
 
-/// The child process in which a PDF is read
+/// The child process in which a PDF, or any format that needs one, is read
 #[derive(clap::Args)]
 pub struct PdfText {
     seconds: u64,
+    #[arg(default_value = Format::Pdf.name())]
+    format: String,
 }
 
 impl PdfText {
     pub fn run(self) -> Outcome {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map_err(Stop::failed)?;
-        thread::spawn(move || self.watch());
-        answer(&formats::pdf::read(bytes))
+        thread::spawn(move || Self::watch(self.seconds));
+        answer(&Format::read_in_child(&self.format, bytes))
     }
 
     /// A limit on address space would not do: allocators reserve far more than they use, and not every system has one.
-    fn watch(self) -> ! {
+    fn watch(seconds: u64) -> ! {
         let start = Instant::now();
-        while start.elapsed().as_secs() < self.seconds {
+        while start.elapsed().as_secs() < seconds {
             if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEGABYTES << 20) {
                 answer(&Err(PageError::OversizedPdf(MAX_MEGABYTES)));
             }

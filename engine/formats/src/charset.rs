@@ -1,32 +1,74 @@
-//! Bytes to text, by the rules of the web: a byte order mark, then the header, then the document's own word.
+//! Bytes to text, as a browser does it: by the byte order mark, the header, the document's own word, or detection.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
-
-use super::Format;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 use html::dom::Dom;
+use url::Url;
 
-/// How far into a body its format and encoding are looked for.
-const START: usize = 4096;
+use crate::body::START_BYTES;
 
-pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>, format: Format) -> Cow<'a, str> {
-    let own = || match format {
-        Format::Html => in_meta(&start(body)),
-        Format::Xml => labelled(start(body).strip_prefix("<?xml")?.split_once("?>")?.0, "encoding"),
-        _ => None,
-    };
-    // A declaration that could be read as ASCII cannot be right about being UTF-16.
-    let declared =
-        content_type.and_then(|header| labelled(header, "charset")).or_else(|| own().map(Encoding::output_encoding));
-    let by_default =
-        || if std::str::from_utf8(body).is_err_and(|error| error.error_len().is_some()) { WINDOWS_1252 } else { UTF_8 };
-    declared.unwrap_or_else(by_default).decode(body).0
+/// How much of a body that is not UTF-8 is searched for a late declaration, or shown to the detector.
+const MAX_SAMPLE_BYTES: usize = 1 << 20;
+
+/// Where a format can name its own encoding.
+#[derive(Clone, Copy)]
+pub enum Declaration {
+    None,
+    HtmlMeta,
+    XmlProlog,
 }
 
-/// The first characters of a body, right at least in their ASCII.
-pub fn start(body: &[u8]) -> String {
-    UTF_8.decode(&body[..body.len().min(START)]).0.trim_start().to_owned()
+pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>, declaration: Declaration, url: &Url) -> Cow<'a, str> {
+    let encoding = Encoding::for_bom(body)
+        .map(|(encoding, _)| encoding)
+        .or_else(|| labelled(content_type?, "charset"))
+        .or_else(|| declaration.find(first(body, START_BYTES)))
+        .or_else(|| is_mostly_utf8(body).then_some(UTF_8))
+        .or_else(|| declaration.find(first(body, MAX_SAMPLE_BYTES)))
+        .unwrap_or_else(|| detect(body, url));
+    encoding.decode(body).0
+}
+
+impl Declaration {
+    fn find(self, start: &[u8]) -> Option<&'static Encoding> {
+        let text = || String::from_utf8_lossy(start);
+        let encoding = match self {
+            Self::None => None,
+            Self::HtmlMeta => in_meta(&text()),
+            Self::XmlProlog => labelled(text().trim_start().strip_prefix("<?xml")?.split_once("?>")?.0, "encoding"),
+        };
+        // A declaration that could be read as ASCII cannot be right about being UTF-16.
+        encoding.map(Encoding::output_encoding)
+    }
+}
+
+/// The detector rules UTF-8 out at the first stray byte. Text in another encoding has more invalid sequences than
+/// valid ones, so twice as many valid ones are UTF-8 with damage.
+fn is_mostly_utf8(body: &[u8]) -> bool {
+    if Encoding::utf8_valid_up_to(body) == body.len() {
+        return true;
+    }
+    let (mut valid, mut invalid) = (0, 0);
+    for chunk in body.utf8_chunks() {
+        valid += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+        invalid += usize::from(!chunk.invalid().is_empty());
+    }
+    valid >= 2 * invalid
+}
+
+fn detect(body: &[u8], url: &Url) -> &'static Encoding {
+    let sample = first(body, Encoding::ascii_valid_up_to(body) + MAX_SAMPLE_BYTES);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, sample.len() == body.len());
+    // The detector panics unless the top-level domain is in lower-case ASCII.
+    let top_level = url.domain().and_then(|domain| domain.rsplit('.').next()).map(str::to_ascii_lowercase);
+    detector.guess(top_level.as_deref().filter(|name| name.is_ascii()).map(str::as_bytes), Utf8Detection::Deny)
+}
+
+fn first(body: &[u8], length: usize) -> &[u8] {
+    &body[..body.len().min(length)]
 }
 
 fn in_meta(start: &str) -> Option<&'static Encoding> {

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 pub enum PageError {
     #[error("The body is {0}; only HTML, Markdown, text, JSON, feeds and PDFs are read")]
     Unsupported(String),
-    #[error("The page has more than the limit of {0} elements or lines")]
-    TooManyParts(usize),
+    /// With the limit and what it counts.
+    #[error("The page has more than the limit of {0}")]
+    TooManyParts(String),
     #[error("The PDF is encrypted and needs a password")]
     EncryptedPdf,
     #[error("The PDF has no text layer: its pages are scanned images or drawings, which need OCR")]

@@ -6,50 +6,30 @@ use doc::{Block, Content, Link};
 use html::{Html, Verdict, dom::NodeId};
 use url::Url;
 
-use crate::{Format, PageError};
+use crate::PageError;
+use crate::body::Body;
+use crate::readers::{self, Parsed};
 
 #[derive(Debug)]
-pub struct Page(Body);
-
-#[derive(Debug)]
-enum Body {
-    Html(Box<Html>),
-    /// Any other format has nothing to choose from: all of it is content.
-    Whole(Box<Content>),
-    /// To be read where it can be stopped; the result makes a page of its own.
-    UnreadPdf,
-}
+pub struct Page(Parsed);
 
 impl Page {
     /// Reads a body of any supported format. Without a `content_type`, the address and the first bytes tell which.
     pub fn parse(body: &[u8], content_type: Option<&str>, url: &Url) -> Result<Self, PageError> {
-        let format = Format::of(body, content_type, url)?;
-        let text = || {
-            let text = crate::decode(body, content_type, format);
-            crate::check_size(&text, format).map(|()| text)
-        };
-        Ok(Self::from(match format {
-            Format::Html => return Ok(Self(Body::Html(Html::parse(&text()?, url).into()))),
-            Format::Pdf => return Ok(Self(Body::UnreadPdf)),
-            Format::Markdown => crate::markdown(&text()?, url)?,
-            Format::Text => crate::plain_text(&text()?),
-            Format::Source(language) => crate::source(&text()?, language),
-            Format::Json => crate::json(&text()?, url),
-            Format::Xml => crate::xml(&text()?, url),
-        }))
+        readers::parse(&Body::new(body, content_type, url)).map(Self)
     }
 
     pub fn html(&self) -> Option<&Html> {
         match &self.0 {
-            Body::Html(html) => Some(html),
+            Parsed::Html(html) => Some(html),
             _ => None,
         }
     }
 
     pub fn verdict(&self) -> Verdict {
         match &self.0 {
-            Body::Html(html) => html.verdict(),
-            Body::Whole(content) if content.blocks.is_empty() => Verdict::Thin,
+            Parsed::Html(html) => html.verdict(),
+            Parsed::Whole(content) if content.blocks.is_empty() => Verdict::Thin,
             _ => Verdict::Usable,
         }
     }
@@ -57,7 +37,7 @@ impl Page {
     /// The main content, rendered anew unless it was kept.
     pub fn content(&self) -> Content {
         match &self.0 {
-            Body::Html(html) => html.content(),
+            Parsed::Html(html) => html.content(),
             _ => self.keep_content().clone(),
         }
     }
@@ -66,9 +46,9 @@ impl Page {
     pub fn keep_content(&self) -> &Content {
         static NOTHING: LazyLock<Content> = LazyLock::new(Content::default);
         match &self.0 {
-            Body::Html(html) => html.keep_content(),
-            Body::Whole(content) => content,
-            Body::UnreadPdf => &NOTHING,
+            Parsed::Html(html) => html.keep_content(),
+            Parsed::Whole(content) => content,
+            Parsed::Unread => &NOTHING,
         }
     }
 
@@ -80,7 +60,7 @@ impl Page {
     /// Every link of the page, navigation included, in page order.
     pub fn links(&self) -> Vec<Link> {
         match &self.0 {
-            Body::Html(html) => html.links(),
+            Parsed::Html(html) => html.links(),
             _ => self.keep_content().blocks.iter().flat_map(Block::links).collect(),
         }
     }
@@ -93,6 +73,6 @@ impl Page {
 
 impl From<Content> for Page {
     fn from(content: Content) -> Self {
-        Self(Body::Whole(content.into()))
+        Self(Parsed::Whole(content.into()))
     }
 }

@@ -102,3 +102,88 @@ fn only_an_immediate_refresh_to_another_page_is_a_redirect() {
     assert_eq!(target("<meta http-equiv=refresh content='0; url=#top'>"), None);
     assert_eq!(target("<noscript><meta http-equiv=refresh content='0; url=b'></noscript>"), None);
 }
+
+#[test]
+fn an_undeclared_encoding_is_detected() {
+    for (encoding, text) in [
+        (encoding_rs::SHIFT_JIS, "これは潮の満ち引きについてのページです。"),
+        (encoding_rs::GBK, "这是一个关于潮汐涨落的页面，每天都会更新。"),
+        (encoding_rs::EUC_KR, "이것은 밀물과 썰물에 관한 페이지입니다."),
+        (encoding_rs::WINDOWS_1251, "Это страница о приливах и отливах."),
+        (encoding_rs::WINDOWS_1252, "La marée est haute à côté du phare."),
+    ] {
+        for content_type in ["text/html", "text/plain", "text/markdown"] {
+            assert_eq!(markdown(encoding.encode(text).0, Some(content_type), ""), text);
+        }
+    }
+}
+
+#[test]
+fn a_late_declaration_counts_unless_the_body_is_utf8() {
+    let head = format!("<script>{}</script><meta charset=koi8-r><p>", "var a=1;".repeat(2000));
+    assert_eq!(markdown([head.as_bytes(), b"x \xc4"].concat(), Some("text/html"), ""), "x д");
+    assert_eq!(markdown(head + "x д", Some("text/html"), ""), "x д");
+}
+
+#[test]
+fn a_stray_byte_spoils_only_itself() {
+    let body = ["<p>Crème brûlée ".as_bytes(), b"\xa0", " à côté".as_bytes()].concat();
+    assert_eq!(markdown(body, Some("text/html"), ""), "Crème brûlée \u{fffd} à côté");
+}
+
+#[test]
+fn a_bare_ampersand_in_a_feed_is_text() {
+    let rss = "<rss version='2.0'><channel><title>Q & A; R&D &amp; more</title><item><title>Fish &#38; chips &</title>\
+        <link>/?a=1&b=2</link><description><![CDATA[<code>a && b &lt; c</code>]]></description></item></channel></rss>";
+    assert_eq!(
+        markdown(rss, None, "feed"),
+        "# Q & A; R&D & more\n\n## [Fish & chips &](https://x.test/?a=1&b=2)\n\n`a && b < c`"
+    );
+}
+
+#[test]
+fn each_kind_of_feed_keeps_its_enclosures() {
+    let rss = "<rss version='2.0'><channel><item><title>One</title><link>/1</link>\
+        <enclosure url='/1.mp3?a=1&b=2' type='audio/mpeg' length='9'/></item></channel></rss>";
+    let atom = "<feed xmlns='http://www.w3.org/2005/Atom'><entry><title>One</title>\
+        <link rel='enclosure' type='audio/mpeg' href='/1.mp3?a=1&amp;b=2'/><link href='/1'/></entry></feed>";
+    let json = r#"{"version": "https://jsonfeed.org/version/1.1", "title": "", "items": [{"id": "1", "title": "One",
+        "url": "/1", "attachments": [{"url": "/1.mp3?a=1&b=2", "mime_type": "audio/mpeg"}]}]}"#;
+    for feed in [rss, atom, json] {
+        let expected = "## [One](https://x.test/1)\n\n[Enclosure](https://x.test/1.mp3?a=1&b=2) (audio/mpeg)";
+        assert_eq!(markdown(feed, None, "feed"), expected);
+    }
+}
+
+#[test]
+fn markdown_that_would_make_a_huge_tree_is_refused_unparsed() {
+    let padded_table = format!("{}|\n{}|\n{}\n", "|a".repeat(500), "|-".repeat(500), "x\n".repeat(500));
+    for body in ["*a* **b** `c` ".repeat(400_000), ">".repeat(3_000_001), padded_table.repeat(13)] {
+        let limit = "3000000 Markdown marks and table cells".to_owned();
+        assert_eq!(parse(body, None, "a.md").unwrap_err(), PageError::TooManyParts(limit));
+    }
+}
+
+#[test]
+fn a_signature_beats_the_type_which_beats_the_name_which_beats_the_look() {
+    use crate::Format::{self, *};
+    for (body, content_type, path, format) in [
+        ("%PDF-1.7", Some("text/html"), "a.html", Pdf),
+        ("<rss>", Some("text/plain"), "a.txt", Xml),
+        ("<html>", Some("application/pdf"), "a.pdf", Html),
+        ("<?xml version='1.0'?><Error>", Some("application/pdf"), "a.pdf", Xml),
+        ("<?xml version='1.0'?><html>", Some("text/xml"), "a", Html),
+        ("{}", Some("application/ld+json"), "a.md", Json),
+        ("{}", Some("text/x-python"), "a.json", Source),
+        ("{}", Some("text/calendar"), "a.json", Text),
+        ("<html>", Some("text/plain"), "a.html", Text),
+        ("Hello", Some("text/plain"), "docs/llms.txt", Markdown),
+        ("<html>", None, "a.rs", Source),
+        ("<html>", Some("application/octet-stream"), "a.php", Html),
+        ("[1, 2", None, "a", Json),
+        ("# A\n\nb", None, "a", Markdown),
+    ] {
+        let url = format!("https://x.test/{path}").parse().unwrap();
+        assert_eq!(Format::of(body.as_bytes(), content_type, &url), Ok(format), "{body} {content_type:?} {path}");
+    }
+}

@@ -6,7 +6,7 @@ use super::layout::{Line, Sheet};
 use super::outline::Bookmark;
 use doc::markdown::compose;
 use doc::markdown::escape::Place;
-use doc::markdown::inline::{Inline, escaped, is_unspaced};
+use doc::markdown::inline::{Inline, escaped, is_chinese_or_japanese};
 use doc::{Block, BlockKind};
 
 const BULLETS: [char; 6] = ['•', '◦', '▪', '‣', '●', '■'];
@@ -187,7 +187,7 @@ impl Typography {
             inline.text(text);
             if place == Place::Paragraph && (line.is_row || next.is_row || (ends_early(line, next) && !runs_on)) {
                 inline.line_break();
-            } else if !text.ends_with(is_unspaced) {
+            } else if !text.ends_with(is_chinese_or_japanese) {
                 inline.space();
             }
         }
@@ -197,6 +197,6 @@ impl Typography {
 
 /// Whether the next line's first word would easily have fitted on this one.
 fn ends_early(line: &Line, next: &Line) -> bool {
-    let word = next.text.chars().take_while(|&c| c != ' ' && !is_unspaced(c)).count();
+    let word = next.text.chars().take_while(|&c| c != ' ' && !is_chinese_or_japanese(c)).count();
     line.margin - line.right > (word as f64 * 0.6 + 3.0) * line.size
 }

@@ -1,17 +1,11 @@
-//! The text of a PDF, as paragraphs in reading order.
-//!
-//! A hostile file can take any amount of time and memory, so a server calls [`read`] in a process that it can kill.
+//! A whole PDF: its pages' text and its metadata.
 
-mod glyphs;
-mod layout;
-mod outline;
-mod prose;
-
+use doc::{Block, Content, Meta};
 use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 
+use super::{glyphs, layout, outline, prose};
 use crate::PageError;
-use doc::{Block, Content, Meta};
 
 pub fn read(bytes: Vec<u8>) -> Result<Content, PageError> {
     let pdf = Pdf::new(bytes).map_err(|error| match error {

@@ -1,0 +1,134 @@
+//! Markdown goes through HTML and back, so that it keeps every promise made of a page: absolute links, no raw HTML,
+//! and blocks that are valid by themselves.
+
+use doc::{Block, Content, DIALECT, Meta, markdown::draft::one_line};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+
+use super::{Format, Read, Reader, fragment, never, text::verbatim};
+use crate::limits::{self, MAX_PARTS};
+use crate::{PageError, body::Body, charset::Declaration};
+
+/// In running text, anything else between angle brackets is a placeholder or a type, as in `Vec<T>`.
+const INLINE_TAGS: &str = "a abbr b big br center cite code del details div em font h1 h2 h3 h4 h5 h6 i img ins kbd li mark ol p \
+    picture q rp rt ruby s samp small source span strike strong sub summary sup tt u ul var video wbr";
+
+/// The parser builds its whole tree before it gives an event, at about 100 bytes for each mark.
+const MAX_MARKS: usize = 3_000_000;
+/// An element has a start, a text and an end.
+const MAX_EVENTS: usize = 3 * MAX_PARTS;
+
+pub(super) const READER: Reader = Reader {
+    format: Format::Markdown,
+    name: "markdown",
+    has_signature: never,
+    is_declared: |body| body.subtype() == "markdown",
+    is_named: |body| {
+        matches!(body.extension(), "md" | "markdown" | "mdx")
+            || matches!(&*body.file_name, "llms.txt" | "llms-full.txt")
+    },
+    is_likely: starts_as_markdown,
+    read: Read::Text(read),
+};
+
+/// Whether it opens with a heading or front matter and has a blank line, or has a fence or a link.
+fn starts_as_markdown(body: &Body) -> bool {
+    let start = &body.start;
+    let opens = start.starts_with("---") || start.trim_start_matches('#').starts_with(' ');
+    (opens && start.lines().any(str::is_empty)) || start.contains("\n```") || start.contains("](http")
+}
+
+fn read(body: &Body) -> Result<Content, PageError> {
+    let text = verbatim(&body.text(Declaration::None));
+    limits::check_parts(&text, limits::lines)?;
+    if count_marks(&text) > MAX_MARKS {
+        return Err(PageError::TooManyParts(format!("{MAX_MARKS} Markdown marks and table cells")));
+    }
+    let (front_matter, text) = split_front_matter(&text);
+    let markup = to_html(text)?;
+    limits::check_parts(&markup, limits::tags)?;
+    let blocks = fragment::blocks(&markup, body.url);
+
+    let field = |name: &str| {
+        let value = front_matter.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+        Some(one_line(value.trim().trim_matches(['"', '\'']))).filter(|value| !value.is_empty())
+    };
+    let first_heading = || blocks.iter().find(|block| block.level.is_some()).map(Block::visible_text);
+    let title = field("title").or_else(first_heading).unwrap_or_default();
+    let meta = Meta { author: field("author"), published_at: field("date"), lang: field("lang"), canonical: None };
+    Ok(Content { title, meta, blocks, feed: None })
+}
+
+/// The characters that can be markup. A table's row counts for at least its columns, since the parser pads it.
+fn count_marks(text: &str) -> usize {
+    let mut marks = 0;
+    let mut columns = 0;
+    for line in text.lines().map(str::as_bytes) {
+        let is_table_rule = line.contains(&b'|') && line.iter().all(|byte| b"|-:> \t".contains(byte));
+        if line.trim_ascii().is_empty() {
+            columns = 0;
+        } else if is_table_rule {
+            columns = columns.max(line.split(|&byte| byte == b'|').filter(|cell| cell.contains(&b'-')).count());
+        }
+        marks += (0..line.len()).filter(|&at| is_mark(line, at)).count().max(columns);
+    }
+    marks
+}
+
+fn is_mark(line: &[u8], at: usize) -> bool {
+    let before = || line[..at].last().unwrap_or(&b' ');
+    let after = || line.get(at + 1).unwrap_or(&b' ');
+    match line[at] {
+        b'*' | b'`' | b'~' | b'[' | b']' | b'<' | b'>' | b'$' | b'&' | b'|' | b'\\' => true,
+        b'_' => !before().is_ascii_alphanumeric() || !after().is_ascii_alphanumeric(),
+        // The markers of list items, which nest on one line.
+        b'-' | b'+' => after().is_ascii_whitespace(),
+        b'.' | b')' => before().is_ascii_digit() && after().is_ascii_whitespace(),
+        _ => false,
+    }
+}
+
+fn to_html(text: &str) -> Result<String, PageError> {
+    let mut events = Parser::new_ext(text, DIALECT | Options::ENABLE_HEADING_ATTRIBUTES);
+    let mut markup = String::with_capacity(text.len() * 3 / 2);
+    pulldown_cmark::html::push_html(&mut markup, events.by_ref().take(MAX_EVENTS).map(for_html));
+    if events.next().is_some() { Err(limits::too_many_parts()) } else { Ok(markup) }
+}
+
+/// The event as the HTML reader should meet it.
+fn for_html(event: Event) -> Event {
+    match event {
+        Event::InlineMath(tex) => formula("<math>", &tex),
+        Event::DisplayMath(tex) => formula("<math display=block>", &tex),
+        Event::InlineHtml(tag) if !is_html(&tag) => Event::Text(tag),
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+            let language = info.split([' ', ',', '{', ':']).next().unwrap_or_default().to_owned();
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language.into())))
+        }
+        event => event,
+    }
+}
+
+fn split_front_matter(text: &str) -> (&str, &str) {
+    if !text.starts_with("---") {
+        return ("", text);
+    }
+    let mut events = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
+    match events.next() {
+        Some((Event::Start(Tag::MetadataBlock(_)), range)) => text.split_at(range.end),
+        _ => ("", text),
+    }
+}
+
+fn formula(start_tag: &str, tex: &str) -> Event<'static> {
+    let tex = tex.replace('&', "&amp;").replace('<', "&lt;");
+    Event::InlineHtml(format!("{start_tag}<annotation encoding=tex>{tex}</annotation></math>").into())
+}
+
+fn is_html(tag: &str) -> bool {
+    let name = tag
+        .trim_start_matches(['<', '/'])
+        .split(|c: char| c.is_whitespace() || c == '>' || c == '/')
+        .next()
+        .unwrap_or_default();
+    tag.starts_with("<!--") || INLINE_TAGS.split(' ').any(|known| known == name) || name == "BR"
+}
