@@ -28,7 +28,6 @@ use serde::Serialize;
 
 use doc::Block;
 use entail::Matcher;
-use fit::rank;
 use frames::Frame;
 use lexicon::{Class, Trait};
 use passages::{Body, Passages};
@@ -119,7 +118,7 @@ impl Judge {
 
     /// A claim of several sentences is as good as its worst, and one block has to back them all.
     pub fn judge(&mut self, claim: &str) -> Judgement {
-        let sentences = rank::sentences(claim.trim());
+        let sentences = doc::text::sentences(claim.trim());
         let judgements: Vec<_> = sentences.iter().map(|sentence| self.judge_sentence(sentence)).collect();
         match judgements.iter().min_by_key(|judgement| judgement.status) {
             Some(&worst)

@@ -15,7 +15,7 @@ use super::{
     tokens::{Token, tokens},
 };
 use doc::{Block, BlockKind};
-use fit::{rank, sidecar::Table};
+use fit::rank;
 
 pub enum Body {
     /// Parsed on first need: by itself, and then in its context and with its paraphrases.
@@ -72,7 +72,7 @@ impl Passages {
 
     fn add_block(&mut self, index: usize, block: &Block, heading: &[Token]) {
         if block.kind == BlockKind::Table {
-            for table in Table::all_in(block) {
+            for table in block.tables() {
                 for record in Record::of_table(&table, heading, &mut self.vocabulary) {
                     let (tokens, body) = (record.tokens(), Body::Record(record));
                     self.add(Passage { block: index, tokens, body, disowned: false, is_heading: false });
@@ -82,7 +82,7 @@ impl Passages {
         }
         for line in block.visible_text().lines() {
             let (quotations, mut start) = (quotations(line), 0);
-            for sentence in rank::sentences(line) {
+            for sentence in doc::text::sentences(line) {
                 let tokens = with_any_title(self.tokens(sentence));
                 let is_denial = takes_back(sentence, &tokens, self.vocabulary.is_english() && is_latin(&tokens));
                 self.all.last_mut().into_iter().for_each(|last| last.disowned |= is_denial);

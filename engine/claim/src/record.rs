@@ -7,7 +7,7 @@ use super::{
     tokens::{Token, tokens},
     words::Difference,
 };
-use fit::sidecar::Table;
+use doc::Table;
 
 type Cells = Vec<Vec<Token>>;
 

@@ -24,17 +24,19 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(blocks: Vec<Block>) -> Self {
-        let mut open: Vec<usize> = Vec::new();
-        let parents = blocks.iter().enumerate().map(|(index, block)| {
+        let mut open_headings: Vec<usize> = Vec::new();
+        let mut parents = Vec::with_capacity(blocks.len());
+        for (index, block) in blocks.iter().enumerate() {
             if block.level.is_some() {
-                open.retain(|&heading| blocks[heading].level < block.level);
+                open_headings.retain(|&heading| blocks[heading].level < block.level);
             }
-            let parent = open.last().copied();
-            open.extend(block.level.map(|_| index));
-            parent
-        });
+            parents.push(open_headings.last().copied());
+            if block.level.is_some() {
+                open_headings.push(index);
+            }
+        }
         Self {
-            parents: parents.collect(),
+            parents,
             blocks,
             sizes: OnceLock::new(),
             hashes: OnceLock::new(),
@@ -84,36 +86,44 @@ impl Outline {
 
     /// The fragment that leads to a heading: an id of its own, or else its slug, numbered as GitHub numbers repeats.
     pub fn anchor(&self, heading: usize) -> &str {
-        &self.anchors.get_or_init(|| {
-            let mut owners = FxHashMap::default();
-            for (index, block) in self.blocks.iter().enumerate() {
-                block.anchors.iter().for_each(|id| _ = owners.entry(id.as_str()).or_insert(index));
+        &self.anchors.get_or_init(|| self.all_anchors())[&heading]
+    }
+
+    fn all_anchors(&self) -> FxHashMap<usize, String> {
+        // An id that is used twice leads to its first block.
+        let mut owners = FxHashMap::default();
+        for (index, block) in self.blocks.iter().enumerate() {
+            for id in &block.anchors {
+                owners.entry(id.as_str()).or_insert(index);
             }
-            let (mut slugs, mut repeats) = (FxHashSet::default(), FxHashMap::<_, usize>::default());
-            let anchors = self.headings().map(|index| {
-                let block = &self.blocks[index];
-                let is_own = |id: &&String| owners[id.as_str()] == index && works_as_fragment(id);
-                let anchor = block.anchors.iter().rfind(is_own).cloned().unwrap_or_else(|| {
-                    let base = slug(&block.visible_text());
-                    let repeat = repeats.entry(base.clone()).or_default();
-                    loop {
-                        let slug = if *repeat == 0 { base.clone() } else { format!("{base}-{repeat}") };
-                        *repeat += 1;
-                        if !slug.is_empty() && !owners.contains_key(slug.as_str()) && slugs.insert(slug.clone()) {
-                            break slug;
-                        }
-                    }
-                });
-                (index, anchor)
-            });
-            anchors.collect()
-        })[&heading]
+        }
+        let mut slugs = FxHashSet::default();
+        let mut repeats = FxHashMap::<String, usize>::default();
+        let mut unused_slug = |base: String| {
+            let repeat = repeats.entry(base.clone()).or_default();
+            loop {
+                let slug = if *repeat == 0 { base.clone() } else { format!("{base}-{repeat}") };
+                *repeat += 1;
+                if !slug.is_empty() && !owners.contains_key(slug.as_str()) && slugs.insert(slug.clone()) {
+                    return slug;
+                }
+            }
+        };
+        let mut anchors = FxHashMap::default();
+        for heading in self.headings() {
+            let block = &self.blocks[heading];
+            let own_id = block.anchors.iter().rfind(|id| owners[id.as_str()] == heading && works_as_fragment(id));
+            anchors.insert(heading, own_id.cloned().unwrap_or_else(|| unused_slug(slug(&block.visible_text()))));
+        }
+        anchors
     }
 
     /// The blocks that a decoded URL fragment selects.
     pub fn find(&self, fragment: &str) -> Option<Range<usize>> {
         let holder = self.blocks.iter().position(|block| block.anchors.iter().any(|id| id == fragment));
-        if let Some(start) = holder.filter(|_| is_page_number(fragment)) {
+        if is_page_number(fragment)
+            && let Some(start) = holder
+        {
             let opens_page = |&next: &usize| self.blocks[next].anchors.iter().any(|id| is_page_number(id));
             return Some(start..(start + 1..self.blocks.len()).find(opens_page).unwrap_or(self.blocks.len()));
         }
@@ -125,7 +135,8 @@ impl Outline {
     pub fn titled(&self, text: &str) -> impl Iterator<Item = usize> {
         let letters = |text: &str| slug(text).replace(['-', '_'], "");
         let of_heading = |index: usize| (index, letters(&self.blocks[index].visible_text()));
-        let (titles, wanted) = (self.titles.get_or_init(|| self.headings().map(of_heading).collect()), letters(text));
+        let titles = self.titles.get_or_init(|| self.headings().map(of_heading).collect());
+        let wanted = letters(text);
         titles.iter().filter(move |(_, title)| !title.is_empty() && *title == wanted).map(|&(index, _)| index)
     }
 }

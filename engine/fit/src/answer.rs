@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use super::{FocusStatus, focus::Weighed, instruction::is_navigation};
 use doc::outline::Outline;
 
-/// The share of a query that a block and its headings must hold for a hit, and a heading alone to name a section.
-pub const HIT: f32 = 0.5;
-pub const NAMES_SECTION: f32 = 0.66;
-/// A heading may hold this much less of the query than the best block, and still name the answer.
+use crate::{FocusStatus, rank::Relevance, scores::highest};
+
+/// The coverage that makes a block, with its headings, a hit.
+pub const HIT_COVERAGE: f32 = 0.5;
+/// The coverage with which a heading alone names its section as the answer.
+pub const SECTION_COVERAGE: f32 = 0.66;
+/// A heading may have this much less coverage than the best block, and still name the answer.
 const HEADING_ALLOWANCE: f32 = 0.15;
 
 /// A section whose heading names the query, or else the best block or instruction.
@@ -19,33 +21,36 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// None when nothing matches.
-    pub fn find(weighed: &Weighed) -> Option<Self> {
-        let (page, coverage) = (weighed.page(), |index: usize| weighed.relevance[index].coverage);
+    /// None when nothing matches. `relevance` and `salience` are by block, and `groups` are blocks that stay together.
+    pub fn find(page: &Outline, relevance: &[Relevance], salience: &[f32], groups: &[Range<usize>]) -> Option<Self> {
+        let coverage = |index: usize| relevance[index].coverage;
+        // Among equals, the first.
         let best_where = |test: &dyn Fn(usize) -> bool| {
-            let matching = (0..page.blocks.len()).filter(|&index| weighed.relevance[index].score > 0.0 && test(index));
-            matching.min_by(|&a, &b| weighed.salience[b].total_cmp(&weighed.salience[a]))
+            let matching = (0..page.blocks.len()).filter(|&index| relevance[index].score > 0.0 && test(index));
+            matching.min_by(|&a, &b| salience[b].total_cmp(&salience[a]))
         };
-        // A link to the answer is not the answer, unless the text has none.
-        let is_body =
-            |index: usize, links: bool| !page.is_heading(index) && is_navigation(&page.blocks[index]) == links;
-        let text = best_where(&|index| is_body(index, false));
-        let link = || best_where(&|index| coverage(index) >= HIT && is_body(index, true));
-        let best =
-            text.filter(|&text| coverage(text) >= HIT).or_else(link).or(text).or_else(|| best_where(&|_| true))?;
+        let is_links = |index: usize| page.blocks[index].is_navigation();
+        // A link to the answer is not the answer, unless the text has no hit.
+        let best = match best_where(&|index| !page.is_heading(index) && !is_links(index)) {
+            Some(text) if coverage(text) >= HIT_COVERAGE => text,
+            text => {
+                let links = best_where(&|index| coverage(index) >= HIT_COVERAGE && is_links(index));
+                links.or(text).or_else(|| best_where(&|_| true))?
+            }
+        };
 
-        let least = NAMES_SECTION.max(coverage(best) - HEADING_ALLOWANCE);
-        let named = best_where(&|index| page.is_heading(index) && coverage(index) >= least);
+        let min_coverage = SECTION_COVERAGE.max(coverage(best) - HEADING_ALLOWANCE);
+        if let Some(heading) = best_where(&|index| page.is_heading(index) && coverage(index) >= min_coverage) {
+            return Some(Self { blocks: named_by(page, heading), is_section: true, status: FocusStatus::Hit });
+        }
         // A heading's words may be those that the block has already, so they count for half.
-        let from_headings = page.ancestors(best).map(coverage).fold(0.0, f32::max) * (1.0 - coverage(best)) / 2.0;
-        let is_hit = named.is_some() || coverage(best) + from_headings >= HIT;
-        let heading = named.or(page.is_heading(best).then_some(best));
-        let group = || weighed.groups[weighed.groups.partition_point(|group| group.end <= best)].clone();
-        Some(Self {
-            blocks: heading.map_or_else(group, |heading| named_by(page, heading)),
-            is_section: heading.is_some(),
-            status: if is_hit { FocusStatus::Hit } else { FocusStatus::Weak },
-        })
+        let from_headings = highest(page.ancestors(best).map(coverage)) * (1.0 - coverage(best)) / 2.0;
+        let status = if coverage(best) + from_headings >= HIT_COVERAGE { FocusStatus::Hit } else { FocusStatus::Weak };
+        if page.is_heading(best) {
+            return Some(Self { blocks: named_by(page, best), is_section: true, status });
+        }
+        let group = &groups[groups.partition_point(|group| group.end <= best)];
+        Some(Self { blocks: group.clone(), is_section: false, status })
     }
 }
 

@@ -1,15 +1,17 @@
-//! Spends a budget on the best passages. It goes by estimates; the exact cost of the result is checked afterwards.
+//! Spends a budget on the best candidates. It goes by estimates; the exact cost of the result is checked afterwards.
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{focus::Weighed, passages::Passage};
-use doc::{BlockKind, tokens};
+use crate::{candidates::Candidate, focus::Weighed};
 
 /// An instruction this relevant gets a SNIP of its own when it does not fit.
-const WORTH_A_NOTE: f32 = 0.6;
+const MIN_NOTE_PRIORITY: f32 = 0.6;
+/// About what that SNIP takes.
 const NOTE_TOKENS: usize = 20;
 /// The `…` on either side of a part.
 const CUT_TOKENS: usize = 2;
+/// A choice that leaves less than one part in this many of the budget is not worth another try.
+const CLOSE_ENOUGH: usize = 50;
 
 /// What is kept of one page.
 #[derive(Clone, Default)]
@@ -57,8 +59,8 @@ impl Choice {
         blocks
     }
 
-    pub fn has(&self, passage: &Passage) -> bool {
-        self.end_of_part_by(passage.blocks.start, passage.bytes.start) >= Some(passage.bytes.end)
+    pub fn has(&self, candidate: &Candidate) -> bool {
+        self.end_of_part_by(candidate.blocks.start, candidate.bytes.start) >= Some(candidate.bytes.end)
     }
 
     /// Where the last part of a block that starts by `byte` ends.
@@ -78,72 +80,87 @@ impl Choice {
 
     fn keep_headings(&mut self, weighed: &Weighed, index: usize) {
         let missing: Vec<_> = self.missing_headings(weighed, index).collect();
-        missing.into_iter().for_each(|heading| self.keep(weighed, heading));
+        for heading in missing {
+            self.keep(weighed, heading);
+        }
     }
 
-    /// Adds a passage, or a note of it, if `room` allows. Returns the tokens that took.
-    fn offer(&mut self, weighed: &Weighed, passage: &Passage, room: usize) -> usize {
-        let (first, spent) = (passage.blocks.start, self.spent);
-        let wants_note = passage.is_instruction && passage.priority >= WORTH_A_NOTE;
-        if passage.tokens > room && !wants_note || self.has(passage) {
+    /// Adds a candidate, or a note of it, if `room` allows. Returns the tokens that took.
+    fn offer(&mut self, weighed: &Weighed, candidate: &Candidate, room: usize) -> usize {
+        let first = candidate.blocks.start;
+        let spent_before = self.spent;
+        let wants_note = candidate.is_instruction && candidate.priority >= MIN_NOTE_PRIORITY;
+        if (candidate.tokens > room && !wants_note) || self.has(candidate) {
             return 0;
         }
         let headings = self.missing_headings(weighed, first).map(|heading| weighed.page().size(heading).followed);
         let headings: usize = headings.sum();
-        let mut cost = headings + self.wrapping(weighed, passage) + passage.tokens;
+        let mut cost = headings + self.wrapping(weighed, candidate) + candidate.tokens;
         if cost <= room {
-            self.kept.insert((first, passage.bytes.start), passage.bytes.end);
-            passage.blocks.clone().skip(1).for_each(|index| self.keep(weighed, index));
+            self.kept.insert((first, candidate.bytes.start), candidate.bytes.end);
+            for index in candidate.blocks.clone().skip(1) {
+                self.keep(weighed, index);
+            }
         } else if wants_note && headings + NOTE_TOKENS <= room {
             cost = headings + NOTE_TOKENS;
-            self.notes.push(passage.blocks.clone());
+            self.notes.push(candidate.blocks.clone());
         } else {
             return 0;
         }
         self.keep_headings(weighed, first);
-        self.spent = spent + cost;
+        self.spent = spent_before + cost;
         cost
     }
 
     /// What it takes to show a part of a block, beside its text.
-    fn wrapping(&self, weighed: &Weighed, passage: &Passage) -> usize {
-        let (index, Range { start, end }) = (passage.blocks.start, passage.bytes.clone());
-        let block = &weighed.page().blocks[index];
-        let touches = self.end_of_part_by(index, start) == Some(start) || self.kept.contains_key(&(index, end));
-        if touches || end - start == block.text.len() {
+    fn wrapping(&self, weighed: &Weighed, candidate: &Candidate) -> usize {
+        let index = candidate.blocks.start;
+        let Range { start, end } = candidate.bytes;
+        let is_whole = end - start == weighed.page().blocks[index].text.len();
+        let touches_kept = self.end_of_part_by(index, start) == Some(start) || self.kept.contains_key(&(index, end));
+        let is_first_of_block = self.end_of_part_by(index, usize::MAX).is_none();
+        if is_whole || touches_kept {
             0
-        } else if block.kind == BlockKind::Table && start > 0 && self.end_of_part_by(index, usize::MAX).is_none() {
-            block.text.lines().take(2).map(tokens::count).sum::<usize>() + CUT_TOKENS
+        } else if is_first_of_block || candidate.starts_in_row {
+            candidate.header_tokens + CUT_TOKENS
         } else {
             CUT_TOKENS
         }
     }
 }
 
-/// Adds passages to what is chosen of each page, best first, within `room` in all and `each` for a page.
-pub fn choose(pages: &[Weighed], passages: &[Passage], first: &[Choice], room: usize, each: &[usize]) -> Vec<Choice> {
+/// Adds candidates to what is chosen of each page, best first, within `room` in all and `each` for a page.
+pub fn choose(
+    pages: &[Weighed],
+    candidates: &[Candidate],
+    first: &[Choice],
+    room: usize,
+    each: &[usize],
+) -> Vec<Choice> {
     let mut chosen = first.to_vec();
     let mut left = room.saturating_sub(chosen.iter().map(|choice| choice.spent).sum());
-    for passage in passages {
-        let choice = &mut chosen[passage.source];
-        let room = left.min(each[passage.source].saturating_sub(choice.spent));
-        left -= choice.offer(&pages[passage.source], passage, room);
+    for candidate in candidates {
+        let choice = &mut chosen[candidate.source];
+        let room = left.min(each[candidate.source].saturating_sub(choice.spent));
+        left -= choice.offer(&pages[candidate.source], candidate, room);
     }
     chosen
 }
 
 /// A room whose exact `cost` is within `cap` and close to it; 0 if none is found.
 ///
-/// The cost is nearly proportional to the room, so each miss says about how far to move.
+/// The cost is nearly proportional to the room, so each miss says about how far to move. Each try also takes a
+/// quarter off the range, which bounds their number.
 pub fn settle(cap: usize, cost: impl Fn(usize) -> usize) -> usize {
-    let (mut low, mut high, mut room) = (0, cap + 1, cap);
+    let (mut low, mut high) = (0, cap + 1);
+    let mut room = cap;
     while low + 1 < high {
         let spent = cost(room);
         let scaled = room.saturating_mul(cap) / spent.max(1);
         if spent > cap {
             high = room;
             room = scaled.max(low + (high - low) / 4);
-        } else if cap - spent > cap / 50 {
+        } else if cap - spent > cap / CLOSE_ENOUGH {
             low = room;
             room = scaled.min(high - (high - low) / 4);
         } else {

@@ -4,14 +4,15 @@ use std::{fmt, str::FromStr};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
-use super::Selection;
 use doc::outline::short_hash;
+
+use crate::Selection;
 
 const VERSION: &str = "c1";
 
 /// A byte of a block's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct Position {
     pub block: usize,
     pub offset: usize,
 }
@@ -38,26 +39,29 @@ pub enum CursorError {
 }
 
 impl Cursor {
-    pub(super) fn new(selection: &Selection, next: Place) -> Self {
+    pub(super) fn new(selection: &Selection, next: Position) -> Self {
         let (page, hashes) = hashes(selection);
         let delivered = selection.indexes().take_while(|&block| block < next.block).count();
-        let index = delivered.saturating_sub(usize::from(next.offset == 0));
+        let index = if next.offset == 0 { delivered.saturating_sub(1) } else { delivered };
         let block = delivered_hash(selection, next.block, next.offset).unwrap_or(hashes[index + 1]);
         Self { page, index: index as u32, block, previous: hashes[index], offset: next.offset as u32 }
     }
 
     /// Where reading goes on, and whether the page has changed.
-    pub(super) fn locate(self, selection: &Selection) -> Result<(Place, bool), CursorError> {
-        let ((page, hashes), offset) = (hashes(selection), self.offset as usize);
+    pub(super) fn locate(self, selection: &Selection) -> Result<(Position, bool), CursorError> {
+        let (page, hashes) = hashes(selection);
+        let offset = self.offset as usize;
         let hash = |at: usize, block| {
             if offset == 0 { Some(hashes[at + 1]) } else { delivered_hash(selection, block, offset) }
         };
+        // Of equal blocks, one that follows the right block is best, and then the nearest to where it was.
         let (_, block) = (selection.indexes().enumerate())
             .filter(|&(at, block)| hash(at, block) == Some(self.block))
             .min_by_key(|&(at, _)| (hashes[at] != self.previous, at.abs_diff(self.index as usize)))
             .ok_or(CursorError::Stale)?;
         let has_rest = (1..selection.page.blocks[block].text.len()).contains(&offset);
-        Ok((if has_rest { Place { block, offset } } else { Place { block: block + 1, offset: 0 } }, page != self.page))
+        let next = if has_rest { Position { block, offset } } else { Position { block: block + 1, offset: 0 } };
+        Ok((next, page != self.page))
     }
 }
 

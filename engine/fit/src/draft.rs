@@ -1,50 +1,11 @@
 //! A candidate reply, and its exact cost.
 
-use std::borrow::Cow;
+use doc::outline::Outline;
 
-use super::{Reason, cursor::Place};
+use crate::Reason;
+use crate::cursor::Position;
+use crate::piece::{Piece, markdown_tokens};
 use crate::sidecar::Mirrors;
-use doc::{
-    Block, BlockKind,
-    outline::Outline,
-    tokens::{Size, count_joined},
-};
-
-/// A block of a reply: one of the page's, a part of one, or a SNIP.
-#[derive(Clone)]
-pub(crate) struct Piece<'a> {
-    pub block: Cow<'a, Block>,
-    pub size: Size,
-    /// The page's block that it shows, or stands in for.
-    pub origin: usize,
-}
-
-impl<'a> Piece<'a> {
-    pub fn whole(page: &'a Outline, origin: usize) -> Self {
-        Self { block: Cow::Borrowed(&page.blocks[origin]), size: page.size(origin), origin }
-    }
-
-    pub fn part(block: Block, origin: usize) -> Self {
-        Self { size: Size::of(&block.text), block: Cow::Owned(block), origin }
-    }
-
-    /// `why` is never page text, which could close the comment.
-    pub fn snip(why: &str, origin: usize) -> Self {
-        Self::part(Block::new(BlockKind::Snip, format!("<!-- SNIP {why} -->")), origin)
-    }
-
-    pub fn is_snip(&self) -> bool {
-        self.block.kind == BlockKind::Snip
-    }
-}
-
-pub fn markdown_tokens(pieces: &[Piece]) -> usize {
-    count_joined(pieces.iter().map(|piece| (piece.block.text.as_str(), piece.size)))
-}
-
-pub fn blocks_of(pieces: Vec<Piece>) -> Vec<Block> {
-    pieces.into_iter().map(|piece| piece.block.into_owned()).collect()
-}
 
 /// All or part of a block that the reply lacks.
 pub struct Loss {
@@ -64,7 +25,7 @@ pub struct Draft<'a> {
     pub pieces: Vec<Piece<'a>>,
     pub losses: Vec<Loss>,
     /// Where the next page starts.
-    pub next: Option<Place>,
+    pub next: Option<Position>,
     /// Whether the budget cut into the answer to a focus query.
     pub answer_truncated: bool,
 }

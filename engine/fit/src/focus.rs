@@ -1,105 +1,99 @@
-//! Weighs a page's blocks against a query, and filters out the unrelated.
+//! Weighs a page's blocks by their scores, and filters out the unrelated.
 
 use std::ops::Range;
 
+use doc::{Divided, Grain, outline::Outline};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Completeness, Focus, FocusStatus, Reason, Selection,
-    answer::{Answer, HIT, NAMES_SECTION, named_by},
-    divide::{Divided, Grain},
-    draft::Draft,
-    instruction::{self, is_navigation},
-};
-use crate::rank::{Ranker, Relevance, searchable};
-use doc::outline::Outline;
+use crate::answer::{Answer, HIT_COVERAGE, SECTION_COVERAGE, named_by};
+use crate::draft::Draft;
+use crate::rank::Relevance;
+use crate::scores::{Part, Scores, highest};
+use crate::{Completeness, Focus, FocusStatus, Reason, Selection, instruction};
 
-/// What a block gains from its best heading, and from the better of its neighbours.
-const FROM_HEADING: f32 = 0.3;
-const FROM_NEIGHBOUR: f32 = 0.08;
-/// A block that scores less than this share of the best, and is no hit, is unrelated.
-const RELATED: f32 = 0.3;
+/// A block's salience gains this share of its best heading's score, so that a matching section is kept together.
+const HEADING_WEIGHT: f32 = 0.3;
+/// It gains this share of its better neighbour's score, since an answer often runs on into the next block.
+const NEIGHBOUR_WEIGHT: f32 = 0.08;
+/// The filter drops what scores less than this share of the best, unless it is a hit.
+const MIN_RELATED_SHARE: f32 = 0.3;
 
+/// One page, with what the scores say of it.
 pub struct Weighed<'a> {
     pub selection: &'a Selection,
+    pub scores: &'a Scores,
+    /// Which of the scored pages this is.
+    pub source: usize,
     /// By block: whether it is still wanted.
     pub wanted: Vec<bool>,
-    /// The links that the filter leaves of a list of them.
+    /// For a list of links, the bytes of the items that the filter left.
     pub wanted_parts: FxHashMap<usize, Vec<Range<usize>>>,
-    /// The blocks that the filter dropped.
+    /// The blocks that the filter dropped, in order.
     pub filtered: Vec<usize>,
     /// The wanted blocks, in runs that stay together.
     pub groups: Vec<Range<usize>>,
-    /// By block, from 0 to 1.
+    /// By block: its own relevance, or none if it was cut or delivered before.
+    relevance: Vec<Relevance>,
+    /// By block: its score with what it gains from headings and neighbours, from 0 to 1.
     pub salience: Vec<f32>,
     /// None when nothing matches.
     pub answer: Option<Answer>,
     /// A fragment or selectors left out a hit, and kept none.
     pub answer_was_cut: bool,
-    pub relevance: Vec<Relevance>,
 }
 
 impl<'a> Weighed<'a> {
-    /// Weighs the selected blocks from `start` on.
-    pub fn one(selection: &'a Selection, start: usize, query: &str, filter: bool) -> (Ranker, Self) {
-        let (ranker, mut weighed) = Self::all(&[selection], start, query, filter);
-        (ranker, weighed.remove(0))
-    }
-
-    /// Weighs several pages on one scale.
-    pub fn all(selections: &[&'a Selection], start: usize, query: &str, filter: bool) -> (Ranker, Vec<Self>) {
-        let blocks = selections.iter().flat_map(|selection| &selection.page.blocks);
-        let texts = blocks.map(|block| if query.is_empty() { "".into() } else { searchable(&block.text) });
-        let (ranker, relevance) = Ranker::new(query, &texts.collect::<Vec<_>>());
-        let mut relevance = relevance.into_iter();
-        let mut all: Vec<_> = (selections.iter())
-            .map(|selection| Self::new(selection, start, relevance.by_ref().take(selection.cuts.len()).collect()))
-            .collect();
-        let best =
-            all.iter().flat_map(|weighed| &weighed.relevance).map(|relevance| relevance.score).fold(0.0, f32::max);
-        let most_salient = all.iter().flat_map(|weighed| &weighed.salience).copied().fold(0.0, f32::max);
-        for weighed in all.iter_mut().filter(|_| best > 0.0) {
-            weighed.salience.iter_mut().for_each(|salience| *salience /= most_salient);
+    /// Weighs several pages on one scale, each from the block `start` on.
+    pub fn all(selections: &[&'a Selection], scores: &'a Scores, start: usize, filter: bool) -> Vec<Self> {
+        let weigh = |(source, &selection)| Self::new(selection, scores, source, start);
+        let mut pages: Vec<_> = selections.iter().enumerate().map(weigh).collect();
+        let best_score = highest(pages.iter().flat_map(|page| &page.relevance).map(|relevance| relevance.score));
+        if best_score == 0.0 {
+            return pages;
+        }
+        let best_salience = highest(pages.iter().flat_map(|page| &page.salience).copied());
+        for page in &mut pages {
+            for salience in &mut page.salience {
+                *salience /= best_salience;
+            }
             if filter {
-                weighed.filter(&ranker, best);
+                page.drop_unrelated_blocks(best_score);
+                page.drop_unrelated_links();
             }
         }
-        (ranker, all)
+        pages
     }
 
-    fn new(selection: &'a Selection, start: usize, mut relevance: Vec<Relevance>) -> Self {
+    fn new(selection: &'a Selection, scores: &'a Scores, source: usize, start: usize) -> Self {
         let page = &*selection.page;
-        let wanted: Vec<_> = selection.cuts.iter().enumerate().map(|(at, cut)| at >= start && cut.is_none()).collect();
-        let hit_was_cut =
-            selection.cuts.iter().zip(&relevance).any(|(cut, found)| cut.is_some() && found.coverage >= HIT);
-        relevance
-            .iter_mut()
-            .zip(&wanted)
-            .filter(|(_, wanted)| !**wanted)
-            .for_each(|(found, _)| *found = Relevance::default());
-
-        let score = |index: usize| relevance.get(index).map_or(0.0, |relevance| relevance.score);
-        let salience = (0..wanted.len()).map(|index| {
-            let beside =
-                [index.wrapping_sub(1), index + 1].into_iter().filter(|&at| at < wanted.len() && !page.is_heading(at));
-            score(index)
-                + FROM_HEADING * page.ancestors(index).map(score).fold(0.0, f32::max)
-                + FROM_NEIGHBOUR * beside.map(score).fold(0.0, f32::max)
-        });
-        let mut this = Self {
+        let mut relevance = scores.of_blocks(source).to_vec();
+        assert_eq!(relevance.len(), page.blocks.len(), "the scores are those of another page");
+        let mut wanted = vec![true; page.blocks.len()];
+        let mut hit_was_cut = false;
+        for (index, cut) in selection.cuts.iter().enumerate() {
+            hit_was_cut |= cut.is_some() && relevance[index].coverage >= HIT_COVERAGE;
+            if cut.is_some() || index < start {
+                wanted[index] = false;
+                relevance[index] = Relevance::default();
+            }
+        }
+        let groups = instruction::groups(page, &wanted);
+        let salience: Vec<_> = (0..page.blocks.len()).map(|index| salience(page, &relevance, index)).collect();
+        let answer = Answer::find(page, &relevance, &salience, &groups);
+        let has_hit = answer.as_ref().is_some_and(|answer| answer.status == FocusStatus::Hit);
+        Self {
             selection,
-            groups: instruction::groups(page, &wanted),
-            salience: salience.collect(),
+            scores,
+            source,
             wanted,
             wanted_parts: FxHashMap::default(),
             filtered: Vec::new(),
-            answer: None,
-            answer_was_cut: false,
+            groups,
             relevance,
-        };
-        this.answer = Answer::find(&this);
-        this.answer_was_cut = hit_was_cut && this.status() != FocusStatus::Hit;
-        this
+            salience,
+            answer,
+            answer_was_cut: hit_was_cut && !has_hit,
+        }
     }
 
     pub fn page(&self) -> &'a Outline {
@@ -107,51 +101,68 @@ impl<'a> Weighed<'a> {
     }
 
     pub fn wanted_bytes(&self, index: usize) -> Vec<Range<usize>> {
-        let whole = || std::iter::once(0..self.page().blocks[index].text.len()).collect();
-        self.wanted_parts.get(&index).cloned().unwrap_or_else(whole)
+        let whole = 0..self.page().blocks[index].text.len();
+        self.wanted_parts.get(&index).cloned().unwrap_or_else(|| vec![whole])
     }
 
-    fn status(&self) -> FocusStatus {
-        self.answer.as_ref().map_or(FocusStatus::Miss, |answer| answer.status)
+    pub fn part(&self, block: usize, bytes: Range<usize>) -> Part<'a> {
+        Part { source: self.source, block, bytes, markdown: &self.page().blocks[block].text }
     }
 
-    /// Drops what is unrelated to the query. `best` is the best score on any page.
-    fn filter(&mut self, ranker: &Ranker, best: f32) {
-        let page = self.page();
-        let is_related = |found: &Relevance| found.score >= RELATED * best || found.coverage >= HIT;
-        let mut kept: Vec<_> = self.relevance.iter().map(is_related).collect();
-        for heading in page.headings().filter(|&heading| self.relevance[heading].coverage >= NAMES_SECTION) {
-            kept[named_by(page, heading)].fill(true);
-        }
-        // Of several pages, only one with something related has an answer worth keeping.
-        if let Some(answer) = self.answer.as_ref().filter(|_| kept.contains(&true)) {
-            kept[answer.blocks.clone()].fill(true);
-        }
-        for group in &self.groups {
-            let is_kept = kept[group.clone()].contains(&true);
-            kept[group.clone()].fill(is_kept);
-            if is_kept {
-                page.ancestors(group.start).for_each(|heading| kept[heading] = true);
+    /// `best_score` is the best on any page.
+    fn drop_unrelated_blocks(&mut self, best_score: f32) {
+        let related = self.related_blocks(best_score);
+        for (index, wanted) in self.wanted.iter_mut().enumerate() {
+            if *wanted && !related[index] {
+                *wanted = false;
+                self.filtered.push(index);
             }
         }
-        self.filtered = (0..kept.len()).filter(|&index| self.wanted[index] && !kept[index]).collect();
-        self.filtered.iter().for_each(|&index| self.wanted[index] = false);
-        self.groups.retain(|group| kept[group.start]);
+        self.groups.retain(|group| related[group.start]);
+    }
 
-        for index in (0..kept.len()).filter(|&index| self.wanted[index] && is_navigation(&page.blocks[index])) {
-            let divided = Divided::new(&page.blocks[index]);
-            let links = divided.units(&[Grain::Row, Grain::NestedRow], 0..divided.len());
-            let found = ranker.parts(
-                &links.iter().map(|link| searchable(&page.blocks[index].text[link.clone()])).collect::<Vec<_>>(),
-            );
-            let best = found.iter().map(|found| found.score).fold(0.0, f32::max);
-            let related: Vec<_> = links
-                .iter()
-                .zip(found)
-                .filter(|(_, found)| found.score >= RELATED * best)
-                .map(|(link, _)| link.clone())
-                .collect();
-            if related.len() < links.len() {
+    /// By block: whether it scores well, is in a section that the query names, or belongs with one that is related.
+    fn related_blocks(&self, best_score: f32) -> Vec<bool> {
+        let page = self.page();
+        let scores_well = |relevance: &Relevance| {
+            relevance.score >= MIN_RELATED_SHARE * best_score || relevance.coverage >= HIT_COVERAGE
+        };
+        let mut related: Vec<_> = self.relevance.iter().map(scores_well).collect();
+        for heading in page.headings() {
+            if self.relevance[heading].coverage >= SECTION_COVERAGE {
+                related[named_by(page, heading)].fill(true);
+            }
+        }
+        // Of several pages, only one with something related has an answer worth keeping.
+        if let Some(answer) = &self.answer
+            && related.contains(&true)
+        {
+            related[answer.blocks.clone()].fill(true);
+        }
+        for group in &self.groups {
+            if related[group.clone()].contains(&true) {
+                related[group.clone()].fill(true);
+                for heading in page.ancestors(group.start) {
+                    related[heading] = true;
+                }
+            }
+        }
+        related
+    }
+
+    /// In a list of links, each item is judged alone.
+    fn drop_unrelated_links(&mut self) {
+        for (index, block) in self.page().blocks.iter().enumerate() {
+            if !self.wanted[index] || !block.is_navigation() {
+                continue;
+            }
+            let items = Divided::new(block).split(&[Grain::Row, Grain::NestedRow], 0..block.text.len());
+            let parts: Vec<_> = items.into_iter().map(|bytes| self.part(index, bytes)).collect();
+            let scores = self.scores.of_parts(&parts);
+            let min_score = MIN_RELATED_SHARE * highest(scores.iter().copied());
+            let related = parts.iter().zip(scores).filter(|&(_, score)| score >= min_score);
+            let related: Vec<_> = related.map(|(part, _)| part.bytes.clone()).collect();
+            if related.len() < parts.len() {
                 self.wanted_parts.insert(index, related);
             }
         }
@@ -159,12 +170,14 @@ impl<'a> Weighed<'a> {
 
     /// The heading that the page opens with.
     pub fn title(&self) -> Option<usize> {
-        self.selection.indexes().next().filter(|&first| self.selection.page.is_heading(first))
+        self.selection.indexes().next().filter(|&first| self.page().is_heading(first))
     }
 
     /// Takes the title back from the filter.
     pub fn keep_title(&mut self) {
-        if let Some(title) = self.title().filter(|&title| !self.wanted[title]) {
+        if let Some(title) = self.title()
+            && !self.wanted[title]
+        {
             self.wanted[title] = true;
             self.filtered.remove(0);
             self.groups.insert(0, title..title + 1);
@@ -172,18 +185,19 @@ impl<'a> Weighed<'a> {
     }
 
     pub fn salience_of(&self, group: &Range<usize>) -> f32 {
-        self.salience[group.clone()].iter().copied().fold(0.0, f32::max)
+        highest(self.salience[group.clone()].iter().copied())
     }
 
     pub fn focus(&self) -> Focus {
-        let page = self.page();
-        let heading = self.answer.as_ref().and_then(|answer| page.heading_of(answer.blocks.start));
-        Focus { status: self.status(), matched_anchor: heading.map(|heading| page.anchor(heading).into()) }
+        let Some(answer) = &self.answer else { return Focus { status: FocusStatus::Miss, matched_anchor: None } };
+        let heading = self.page().heading_of(answer.blocks.start);
+        Focus { status: answer.status, matched_anchor: heading.map(|heading| self.page().anchor(heading).into()) }
     }
 
+    /// `needed` gives the budget that would hold the whole answer.
     pub fn completeness(&self, draft: &Draft, needed: impl FnOnce() -> usize) -> Completeness {
-        let was_cut = |answer: &Answer| self.selection.cuts[answer.blocks.clone()].iter().any(Option::is_some);
-        if self.answer_was_cut || self.answer.as_ref().is_some_and(was_cut) {
+        let is_partly_cut = |answer: &Answer| self.selection.cuts[answer.blocks.clone()].iter().any(Option::is_some);
+        if self.answer_was_cut || self.answer.as_ref().is_some_and(is_partly_cut) {
             Completeness::FILTERED
         } else if draft.answer_truncated {
             Completeness::truncated(needed())
@@ -193,22 +207,49 @@ impl<'a> Weighed<'a> {
     }
 }
 
-/// Keeps the blocks that relate to a query, with their headings and whole instructions; with `most`, only the best
-/// of all pages. Returns each page's best salience.
-pub fn keep_relevant(selections: &mut [Selection], query: &str, most: Option<usize>) -> Vec<f32> {
-    let (_, all) = Weighed::all(&selections.iter().collect::<Vec<_>>(), 0, query, true);
-    let mut groups = Vec::new();
-    for (source, weighed) in all.iter().enumerate().filter(|(_, weighed)| weighed.answer.is_some()) {
-        let bodies = weighed.groups.iter().filter(|group| !weighed.page().is_heading(group.start));
-        groups.extend(bodies.map(|group| (weighed.salience_of(group), source, group.clone())));
+fn salience(page: &Outline, relevance: &[Relevance], index: usize) -> f32 {
+    let score = |index: usize| relevance[index].score;
+    let neighbours = [index.checked_sub(1), Some(index + 1)].into_iter().flatten();
+    let neighbours = neighbours.filter(|&beside| beside < relevance.len() && !page.is_heading(beside));
+    score(index)
+        + HEADING_WEIGHT * highest(page.ancestors(index).map(score))
+        + NEIGHBOUR_WEIGHT * highest(neighbours.map(score))
+}
+
+/// Keeps the blocks that score well, with their headings and whole instructions; with a `limit`, only that many of the
+/// best of all pages. Returns each page's best salience.
+pub fn keep_relevant(selections: &mut [Selection], scores: &Scores, limit: Option<usize>) -> Vec<f32> {
+    struct Group {
+        source: usize,
+        blocks: Range<usize>,
+        salience: f32,
     }
-    groups.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut groups = Vec::new();
+    for weighed in Weighed::all(&selections.iter().collect::<Vec<_>>(), scores, 0, true) {
+        if weighed.answer.is_none() {
+            continue;
+        }
+        for blocks in weighed.groups.iter().filter(|blocks| !weighed.page().is_heading(blocks.start)) {
+            groups.push(Group {
+                source: weighed.source,
+                blocks: blocks.clone(),
+                salience: weighed.salience_of(blocks),
+            });
+        }
+    }
+    groups.sort_by(|a, b| b.salience.total_cmp(&a.salience));
+    groups.truncate(limit.unwrap_or(usize::MAX));
+
     let mut kept: Vec<_> = selections.iter().map(|selection| vec![false; selection.cuts.len()]).collect();
     let mut best = vec![0.0_f32; selections.len()];
-    for (salience, source, group) in groups.into_iter().take(most.unwrap_or(usize::MAX)) {
+    for Group { source, blocks, salience } in groups {
         best[source] = best[source].max(salience);
-        selections[source].page.ancestors(group.start).chain(group).for_each(|index| kept[source][index] = true);
+        for index in selections[source].page.ancestors(blocks.start).chain(blocks) {
+            kept[source][index] = true;
+        }
     }
-    selections.iter_mut().zip(kept).for_each(|(selection, kept)| selection.keep(&kept, Reason::FocusFiltered));
+    for (selection, kept) in selections.iter_mut().zip(kept) {
+        selection.keep(&kept, Reason::FocusFiltered);
+    }
     best
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::rank::{searchable, sentences, words};
-use doc::{Block, BlockKind, outline::Outline};
+use doc::{Block, BlockKind, outline::Outline, text::sentences};
+
+use crate::rank::words;
 
 /// Past this many tokens, code or a numbered list is a listing, of which a few lines can be of use. One that a colon
 /// introduces gets more room.
@@ -13,15 +14,16 @@ const MAX_INTRODUCED_TOKENS: usize = 8000;
 /// Divides the wanted blocks into runs that stay together: instructions, and single blocks.
 pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
     let is = |index: usize, test: fn(&Block) -> bool| wanted.get(index) == Some(&true) && test(&page.blocks[index]);
-    let (mut groups, mut start) = (Vec::new(), 0);
+    let mut groups = Vec::new();
+    let mut start = 0;
     while start < wanted.len() {
         let is_introduced = is(start, |block| block.kind == BlockKind::Paragraph)
             && is(start + 1, is_steps)
             && (page.blocks[start + 1].kind == BlockKind::List || introduces(&page.blocks[start]));
         let steps_from = start + usize::from(is_introduced);
         let end = (steps_from..).find(|&index| !is(index, is_steps)).unwrap_or(steps_from);
-        let longest = if is(start, ends_in_colon) { MAX_INTRODUCED_TOKENS } else { MAX_PLAIN_TOKENS };
-        if end > steps_from && page.tokens(steps_from..end) <= longest {
+        let max_tokens = if is(start, ends_in_colon) { MAX_INTRODUCED_TOKENS } else { MAX_PLAIN_TOKENS };
+        if end > steps_from && page.tokens(steps_from..end) <= max_tokens {
             groups.push(start..end);
         } else {
             groups.extend((start..end.max(start + 1)).filter(|&index| wanted[index]).map(|index| index..index + 1));
@@ -32,14 +34,14 @@ pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
 }
 
 pub fn is_instruction(page: &Outline, group: &Range<usize>) -> bool {
-    group.len() > 1 || is_steps(&page.blocks[group.start]) && page.size(group.start).alone <= MAX_PLAIN_TOKENS
+    group.len() > 1 || (is_steps(&page.blocks[group.start]) && page.size(group.start).alone <= MAX_PLAIN_TOKENS)
 }
 
 fn is_steps(block: &Block) -> bool {
     let is_numbered = block.text.starts_with(|first: char| first.is_ascii_digit());
     match block.kind {
         BlockKind::Code => true,
-        BlockKind::List => (is_numbered || block.text.contains("```")) && !is_navigation(block),
+        BlockKind::List => (is_numbered || block.text.contains("```")) && !block.is_navigation(),
         _ => false,
     }
 }
@@ -70,26 +72,18 @@ fn ends_in_colon(block: &Block) -> bool {
     block.text.trim_end_matches('*').ends_with([':', '：'])
 }
 
-/// A list whose lines are mostly a link and little else.
-pub fn is_navigation(block: &Block) -> bool {
-    let is_link = |line: &&str| {
-        let item = line.trim_start_matches(|c: char| c.is_ascii_digit() || " -+*.".contains(c));
-        let label = item.strip_prefix('[').and_then(|item| item.find("]("));
-        label.is_some_and(|label| searchable(item).len() <= 2 * label + 8)
-    };
-    block.kind == BlockKind::List && 3 * block.text.lines().filter(is_link).count() >= 2 * block.text.lines().count()
-}
-
 /// What a SNIP says of an instruction that did not fit.
 pub fn describe(page: &Outline, group: &Range<usize>) -> String {
     let of_kind = |kind| page.blocks[group.clone()].iter().filter(move |block| block.kind == kind);
-    let steps = of_kind(BlockKind::List)
-        .flat_map(|list| list.text.lines())
-        .filter(|line| !line.is_empty() && !line.starts_with(' '));
-    let counts = [(steps.count(), "step"), (of_kind(BlockKind::Code).count(), "code block")];
-    let named = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, name)| format!("{count} {name}{}", if *count > 1 { "s" } else { "" }));
-    format!("budget: {}, {} tokens", named.collect::<Vec<_>>().join(" and "), page.tokens(group.clone()))
+    let list_lines = of_kind(BlockKind::List).flat_map(|list| list.text.lines());
+    let steps = list_lines.filter(|line| !line.is_empty() && !line.starts_with(' ')).count();
+    let mut contents = Vec::new();
+    for (count, name) in [(steps, "step"), (of_kind(BlockKind::Code).count(), "code block")] {
+        match count {
+            0 => {}
+            1 => contents.push(format!("1 {name}")),
+            _ => contents.push(format!("{count} {name}s")),
+        }
+    }
+    format!("budget: {}, {} tokens", contents.join(" and "), page.tokens(group.clone()))
 }

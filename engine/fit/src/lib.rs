@@ -1,35 +1,44 @@
-//! Chooses what of a page fits a token budget, and says what was left out.
+//! Chooses what of a page fits a token budget, and says what was left out. Pure functions.
+//!
+//! Without a focus, a page is cut from the top (`paging`). With one, its [`Scores`] weigh the blocks (`focus`) and pick
+//! the `answer`; the best blocks are divided into `candidates`, a `choice` of those fills the budget, and the `writer`
+//! puts them in page order.
 
 mod answer;
+mod bisect;
+mod candidates;
 mod choice;
 mod cursor;
-mod divide;
 mod draft;
 mod excerpt;
 mod focus;
 mod instruction;
 mod paging;
 mod passages;
+mod piece;
 pub mod rank;
 mod report;
+mod scores;
 mod selection;
 mod share;
 pub mod sidecar;
-mod span;
 #[cfg(test)]
 mod tests;
 mod writer;
 
-use crate::sidecar::{Mirrors, Sidecars, Summaries};
-pub use cursor::{Cursor, CursorError};
 use doc::Block;
-use draft::Meter;
-pub(crate) use draft::Piece;
-use focus::Weighed;
-pub use focus::keep_relevant;
-pub use report::{Compile, Completeness, Focus, FocusStatus, IncompleteReason, Omitted, Reason};
-pub use selection::Selection;
-pub use share::{Excerpt, Share, share};
+
+use self::cursor::Position;
+pub use self::cursor::{Cursor, CursorError};
+use self::draft::Meter;
+use self::focus::Weighed;
+pub use self::focus::keep_relevant;
+pub use self::passages::{Passage, passages};
+pub use self::report::{Compile, Completeness, Focus, FocusStatus, IncompleteReason, Omitted, Reason};
+pub use self::scores::Scores;
+pub use self::selection::Selection;
+pub use self::share::{Excerpt, Share, share};
+use self::sidecar::{Mirrors, Sidecars, Summaries};
 
 /// The range of a budget that a caller may ask for.
 pub const MIN_BUDGET: usize = 128;
@@ -40,8 +49,8 @@ pub struct Request<'a> {
     /// A hard limit on the tokens of the Markdown and its sidecars.
     pub cap: Option<usize>,
     pub cursor: Option<Cursor>,
-    /// What to keep when not everything fits.
-    pub focus: Option<&'a str>,
+    /// The scores of this one page, which say what to keep when not everything fits.
+    pub focus: Option<&'a Scores>,
     /// Drop what is unrelated to `focus` even if it fits.
     pub filter: bool,
     pub sidecars: sidecar::Wanted<'a>,
@@ -62,62 +71,56 @@ pub struct Fitted {
 
 pub fn fit(selection: &Selection, request: &Request) -> Result<Fitted, CursorError> {
     let page = &*selection.page;
-    let (start, page_changed) = request.cursor.map_or(Ok(Default::default()), |cursor| cursor.locate(selection))?;
-    let weighed = request.focus.map(|query| Weighed::one(selection, start.block, query, request.filter));
-    let mirrors = Mirrors::new(page, &request.sidecars, weighed.as_ref().map(|(_, weighed)| &weighed.salience[..]));
+    let (start, page_changed) = match request.cursor {
+        Some(cursor) => cursor.locate(selection)?,
+        None => (Position::default(), false),
+    };
+    let weighed = request.focus.map(|scores| Weighed::all(&[selection], scores, start.block, request.filter).remove(0));
+    let weighed = weighed.as_ref();
+    let answered = weighed.and_then(|weighed| Some((weighed, weighed.answer.as_ref()?)));
+    let mirrors = Mirrors::new(page, &request.sidecars, weighed.map(|weighed| &weighed.salience[..]));
     let summaries = Summaries::new(page, &request.sidecars);
 
     // The contents and the feed describe the whole page. They may take half of the budget, and what the rest leaves.
     let cap = request.cap.unwrap_or(usize::MAX);
-    let room = cap - summaries.within(cap / 2).1;
-    let focused = weighed.as_ref().and_then(|(ranker, weighed)| Some((ranker, weighed, weighed.answer.as_ref()?)));
-    let draft_for = |meter: &Meter| match focused {
-        Some((ranker, weighed, answer)) => excerpt::excerpt(ranker, weighed, answer, meter),
+    let room = cap - summaries.within(cap / 2).tokens;
+    let draft_for = |meter: &Meter| match answered {
+        Some((weighed, answer)) => excerpt::excerpt(weighed, answer, meter),
         None => paging::page_from(selection, start, meter),
     };
-    let full = Meter { mirrors: Some(&mirrors).filter(|mirrors| mirrors.any()), cap: room };
-    let mut draft = draft_for(&full);
-    if full.mirrors.is_some() && draft.is_starved() {
+    let meter = Meter { mirrors: mirrors.any().then_some(&mirrors), cap: room };
+    let mut draft = draft_for(&meter);
+    if mirrors.any() && draft.is_starved() {
+        // No block fits together with its sidecars, so the Markdown takes half of the room and they are cut short.
         draft = draft_for(&Meter { mirrors: None, cap: room / 2 });
     }
 
-    let markdown = draft::markdown_tokens(&draft.pieces);
-    let (mut sidecars, mirrored, mirrors_cut) = mirrors.within(&draft.pieces, room - markdown);
-    let (summary, summarised, summaries_cut) = summaries.within(cap - markdown - mirrored);
-    (sidecars.toc, sidecars.feed) = summary;
+    let markdown_tokens = piece::markdown_tokens(&draft.pieces);
+    let mirrored = mirrors.within(&draft.pieces, room - markdown_tokens);
+    let summarised = summaries.within(cap - markdown_tokens - mirrored.tokens);
 
-    let retry_with = |needed: usize| needed + needed.min(summaries.within(usize::MAX).1);
-    let completeness = match focused {
-        Some((_, weighed, answer)) => {
-            Some(weighed.completeness(&draft, || retry_with(excerpt::answer_budget(weighed, answer, &full))))
-        }
-        None if weighed.as_ref().is_some_and(|(_, weighed)| weighed.answer_was_cut) => Some(Completeness::FILTERED),
-        None if selection.cuts.iter().any(Option::is_some) => Some(match draft.next {
-            Some(_) => Completeness::truncated(retry_with(paging::budget_for_rest(selection, start, &full))),
-            None => Completeness::COMPLETE,
-        }),
-        None => None,
+    let with_summaries = |needed: usize| needed + needed.min(summaries.within(usize::MAX).tokens);
+    let completeness = if let Some((weighed, answer)) = answered {
+        Some(weighed.completeness(&draft, || with_summaries(excerpt::answer_budget(weighed, answer, &meter))))
+    } else if weighed.is_some_and(|weighed| weighed.answer_was_cut) {
+        Some(Completeness::FILTERED)
+    } else if selection.cuts.iter().all(Option::is_none) {
+        None
+    } else if draft.next.is_some() {
+        Some(Completeness::truncated(with_summaries(paging::budget_for_rest(selection, start, &meter))))
+    } else {
+        Some(Completeness::COMPLETE)
     };
     Ok(Fitted {
-        compile: Compile::new(page, &draft.losses, markdown + mirrored + summarised),
-        focus: weighed.as_ref().map(|(_, weighed)| weighed.focus()).or_else(|| selection.focus.clone()),
+        compile: Compile::new(page, &draft.losses, markdown_tokens + mirrored.tokens + summarised.tokens),
+        focus: weighed.map(Weighed::focus).or_else(|| selection.focus.clone()),
         completeness,
         next_cursor: draft.next.map(|next| Cursor::new(selection, next)),
-        blocks: draft::blocks_of(draft.pieces),
-        sidecars,
-        sidecar_truncated: mirrors_cut || summaries_cut,
+        blocks: piece::blocks_of(draft.pieces),
+        sidecars: Sidecars { toc: summarised.sidecars.toc, feed: summarised.sidecars.feed, ..mirrored.sidecars },
+        sidecar_truncated: mirrored.was_cut || summarised.was_cut,
         page_changed,
     })
-}
-
-/// The largest number up to `most` that `fits`, or 0. Trying small numbers first keeps the cost near that of the answer.
-pub(crate) fn largest(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
-    let (mut low, mut high) = (0, most);
-    while low < high {
-        let tried = (low + (high - low).div_ceil(2)).min(4 * low + 16);
-        if fits(tried) { low = tried } else { high = tried - 1 }
-    }
-    low
 }
 
 /// Property tests try the same cases on every run.

@@ -1,15 +1,14 @@
 //! Fills a budget from the top of a page, or from a cursor, losing nothing.
 
-use super::{
-    Reason, Selection,
-    cursor::Place,
-    divide::{Divided, Grain},
-    draft::{Draft, Loss, Meter, Piece},
-    largest,
-};
-use doc::{Block, BlockKind, tokens};
+use doc::{Block, BlockKind, Divided, Grain, markdown::compose, tokens};
 
-pub fn page_from<'a>(selection: &'a Selection, start: Place, meter: &Meter) -> Draft<'a> {
+use crate::bisect::largest;
+use crate::cursor::Position;
+use crate::draft::{Draft, Loss, Meter};
+use crate::piece::Piece;
+use crate::{Reason, Selection};
+
+pub fn page_from<'a>(selection: &'a Selection, start: Position, meter: &Meter) -> Draft<'a> {
     let page = &*selection.page;
     let resumed = (start.offset > 0).then(|| Divided::new(&page.blocks[start.block]));
     let mut pieces: Vec<_> = rest(selection, start, resumed.as_ref()).collect();
@@ -27,18 +26,18 @@ pub fn page_from<'a>(selection: &'a Selection, start: Place, meter: &Meter) -> D
         reason: Reason::Budget,
         tokens: piece.size.followed,
     }));
-    let first = losses.len() - dropped.len();
-    let mut next = Place { block: dropped[0].origin, offset: 0 };
+    let first_loss = losses.len() - dropped.len();
+    let mut next = Position { block: dropped[0].origin, offset: 0 };
     if let Some((part, offset)) = part {
-        losses[first].tokens = losses[first].tokens.saturating_sub(part.size.alone).max(1);
+        losses[first_loss].tokens = losses[first_loss].tokens.saturating_sub(part.size.alone).max(1);
         next.offset = offset;
         pieces.push(part);
     }
     // A part can be the end of its block, when only the block's wrapping was too large.
     if next.offset == page.blocks[next.block].text.len() {
-        losses.remove(first);
+        losses.remove(first_loss);
         let Some(following) = dropped.get(1) else { return Draft { pieces, losses, ..Draft::default() } };
-        next = Place { block: following.origin, offset: 0 };
+        next = Position { block: following.origin, offset: 0 };
     }
     let marked = pager.with_snip(&pieces);
     let pieces = if meter.fits(&marked) { marked } else { pager.with_gaps(&pieces) };
@@ -46,12 +45,12 @@ pub fn page_from<'a>(selection: &'a Selection, start: Place, meter: &Meter) -> D
 }
 
 /// The least cap at which the page from `start` has no next page.
-pub fn budget_for_rest(selection: &Selection, start: Place, meter: &Meter) -> usize {
+pub fn budget_for_rest(selection: &Selection, start: Position, meter: &Meter) -> usize {
     meter.cost(&page_from(selection, start, &Meter { cap: usize::MAX, mirrors: None }).pieces)
 }
 
-fn rest<'a>(selection: &'a Selection, start: Place, resumed: Option<&Divided>) -> impl Iterator<Item = Piece<'a>> {
-    let first = resumed.map(|divided| Piece::part(divided.part(start.offset..divided.len()), start.block));
+fn rest<'a>(selection: &'a Selection, start: Position, resumed: Option<&Divided>) -> impl Iterator<Item = Piece<'a>> {
+    let first = resumed.map(|divided| Piece::part(divided.part(start.offset..divided.text().len()), start.block));
     let whole_from = start.block + usize::from(first.is_some());
     let whole = selection.indexes().filter(move |&index| index >= whole_from);
     first.into_iter().chain(whole.map(|index| Piece::whole(&selection.page, index)))
@@ -60,6 +59,7 @@ fn rest<'a>(selection: &'a Selection, start: Place, resumed: Option<&Divided>) -
 struct Pager<'a> {
     selection: &'a Selection,
     meter: &'a Meter<'a>,
+    /// Whether text makes way for the SNIP that ends a page.
     reserves_snip: bool,
 }
 
@@ -68,32 +68,36 @@ impl Pager<'_> {
     fn cut<'p>(
         &self,
         pieces: &[Piece<'p>],
-        start: Place,
+        start: Position,
         resumed: Option<Divided>,
     ) -> (usize, Option<(Piece<'p>, usize)>) {
         let kept = largest(pieces.len() - 1, |count| self.fits(&pieces[..count]));
         // Headings go to the next page with the block that they introduce.
         let level = |at: usize| pieces[at].block.level.unwrap_or(u8::MAX);
-        let headed = (0..kept).rev().take_while(|&at| level(at) < level(at + 1)).last().unwrap_or(kept);
-        if self.meter.fits(&self.with_gaps(&pieces[headed..=kept])) {
-            return (if headed > 0 { headed } else { kept + 1 }, None);
+        let before_headings = (0..kept).rev().take_while(|&at| level(at) < level(at + 1)).last().unwrap_or(kept);
+        // A block that can have a page to itself is not cut.
+        if self.meter.fits(&self.with_gaps(&pieces[before_headings..=kept])) {
+            return (if before_headings > 0 { before_headings } else { kept + 1 }, None);
         }
 
         let origin = pieces[kept].origin;
         let block = &self.selection.page.blocks[origin];
         let from = if kept == 0 { start.offset } else { 0 };
-        let divided = resumed.filter(|_| kept == 0).unwrap_or_else(|| Divided::new(block));
+        let divided = match resumed {
+            Some(resumed) if kept == 0 => resumed,
+            _ => Divided::new(block),
+        };
         let fits_after = |before: &[Piece], part: Block| self.fits(&[before, &[Piece::part(part, origin)]].concat());
         let end = split(
             &divided,
             from,
             self.meter.cap,
             |part| fits_after(&pieces[..kept], part),
-            |part| fits_after(&pieces[headed..kept], part),
+            |part| fits_after(&pieces[before_headings..kept], part),
         );
         match end {
             Some(end) => (kept, Some((Piece::part(divided.part(from..end), origin), end))),
-            None if kept > 0 => (if headed > 0 { headed } else { kept }, None),
+            None if kept > 0 => (if before_headings > 0 { before_headings } else { kept }, None),
             None if self.meter.mirrors.is_some() => (0, None),
             // Even a table's header, or the markers of a deep nest, can be more than a page. Then its source is shown.
             None => {
@@ -120,8 +124,11 @@ impl Pager<'_> {
     fn with_gaps<'p>(&self, pieces: &[Piece<'p>]) -> Vec<Piece<'p>> {
         let mut marked = Vec::with_capacity(pieces.len() + 1);
         for (at, piece) in pieces.iter().enumerate() {
-            let gap = piece.origin.checked_sub(1).filter(|_| at > 0).and_then(|before| self.selection.cuts[before]);
-            marked.extend(gap.map(|reason| Piece::snip(reason.as_str(), piece.origin)));
+            if at > 0
+                && let Some(reason) = self.selection.cuts[piece.origin - 1]
+            {
+                marked.push(Piece::snip(reason.as_str(), piece.origin));
+            }
             marked.push(piece.clone());
         }
         marked
@@ -136,13 +143,14 @@ fn split(
     fits_here: impl Fn(Block) -> bool,
     fits_a_page: impl Fn(Block) -> bool,
 ) -> Option<usize> {
-    let most = cap.saturating_mul(tokens::MAX_TOKEN_BYTES);
-    let boundary = |length: usize| divided.char_boundary(from + length);
-    let mut limit = boundary(largest((divided.len() - from - 1).min(most), |length| {
+    let max_bytes = cap.saturating_mul(tokens::MAX_TOKEN_BYTES);
+    let boundary = |length: usize| divided.text().floor_char_boundary(from + length);
+    let mut limit = boundary(largest((divided.text().len() - from - 1).min(max_bytes), |length| {
         fits_here(divided.part(from..boundary(length)))
     }));
     loop {
-        let mut unit = from..divided.len();
+        // Narrows down to the coarsest unit that lies across the limit and could have a page to itself.
+        let mut unit = from..divided.text().len();
         for grain in Grain::ALL {
             for cut in divided.cuts(grain, unit.clone()) {
                 if cut > limit {
@@ -151,12 +159,13 @@ fn split(
                 }
                 unit.start = cut;
             }
-            if unit.len() <= most && fits_a_page(divided.part(unit.clone())) {
+            if unit.len() <= max_bytes && fits_a_page(divided.part(unit.clone())) {
                 break;
             }
         }
         if unit.start == from {
-            return Some(unit.end).filter(|&end| end < divided.len() && fits_here(divided.part(from..end)));
+            let fits = unit.end < divided.text().len() && fits_here(divided.part(from..unit.end));
+            return fits.then_some(unit.end);
         }
         // A shorter text can have more tokens, so the cut itself is checked.
         if fits_here(divided.part(from..unit.start)) {
@@ -167,5 +176,5 @@ fn split(
 }
 
 fn as_code(source: &str) -> Block {
-    doc::markdown::compose::code("", source).unwrap_or_else(|| Block::new(BlockKind::Code, "```\n```"))
+    compose::code("", source).unwrap_or_else(|| Block::new(BlockKind::Code, "```\n```"))
 }

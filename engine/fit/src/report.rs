@@ -1,9 +1,9 @@
 //! What a reply says about its own cuts.
 
+use doc::outline::Outline;
 use serde::Serialize;
 
-use super::{MAX_BUDGET, MIN_BUDGET, draft::Loss};
-use doc::outline::Outline;
+use crate::{MAX_BUDGET, MIN_BUDGET, draft::Loss};
 
 /// The report is outside the budget, so it names only this many sections, and each only so far.
 const MAX_SECTIONS: usize = 32;

@@ -5,16 +5,19 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{Focus, FocusStatus, Reason, draft::Loss};
 use doc::{Block, outline::Outline};
+
+use crate::{Focus, FocusStatus, Reason, draft::Loss};
 
 /// Dereferences to the blocks that are kept. It remembers the others, so that a reply can say what it left out.
 #[derive(Clone, Debug)]
 pub struct Selection {
     pub(crate) page: Arc<Outline>,
-    pub(super) cuts: Vec<Option<Reason>>,
+    /// By block: why it was dropped, if it was.
+    pub(crate) cuts: Vec<Option<Reason>>,
     /// How a fragment or selectors fared.
-    pub(super) focus: Option<Focus>,
+    pub(crate) focus: Option<Focus>,
+    /// A copy of the kept blocks, made on first need. None while all are kept.
     kept: Option<Arc<OnceLock<Vec<Block>>>>,
 }
 
@@ -29,8 +32,10 @@ impl Selection {
     pub fn drop_duplicates(&mut self, is_duplicate: impl Fn(usize) -> bool) -> usize {
         let mut kept = vec![false; self.cuts.len()];
         for (nth, index) in self.indexes().enumerate() {
-            if !is_duplicate(nth) || nth == 0 && self.page.is_heading(index) {
-                self.page.ancestors(index).chain([index]).for_each(|index| kept[index] = true);
+            if !is_duplicate(nth) || (nth == 0 && self.page.is_heading(index)) {
+                for index in self.page.ancestors(index).chain([index]) {
+                    kept[index] = true;
+                }
             }
         }
         let dropped = self.indexes().filter(|&index| !kept[index]).count();
@@ -41,42 +46,59 @@ impl Selection {
     /// Keeps those of the kept blocks that `keep` picks, given their place among those.
     pub fn retain(&mut self, mut keep: impl FnMut(usize, &Block) -> bool) {
         let mut kept = vec![false; self.cuts.len()];
-        self.indexes().enumerate().for_each(|(nth, index)| kept[index] = keep(nth, &self.page.blocks[index]));
+        for (nth, index) in self.indexes().enumerate() {
+            kept[index] = keep(nth, &self.page.blocks[index]);
+        }
         self.keep(&kept, Reason::Selectors);
     }
 
     /// Keeps the section that a decoded URL fragment leads to. An unknown fragment keeps everything, and gives false.
     pub fn select_fragment(&mut self, fragment: &str) -> bool {
-        let section = self.page.find(fragment);
-        let status = if section.is_some() { FocusStatus::Hit } else { FocusStatus::Miss };
-        self.focus = Some(Focus { status, matched_anchor: section.as_ref().map(|_| fragment.into()) });
-        section.map(|section| self.keep_sections(&[section], Reason::Fragment)).is_some()
+        let Some(section) = self.page.find(fragment) else {
+            self.focus = Some(Focus { status: FocusStatus::Miss, matched_anchor: None });
+            return false;
+        };
+        self.focus = Some(Focus { status: FocusStatus::Hit, matched_anchor: Some(fragment.into()) });
+        self.keep_sections(&[section], Reason::Fragment);
+        true
     }
 
     /// Keeps the sections with these heading texts or anchors, and returns the selectors that matched nothing.
     pub fn select_sections<'a>(&mut self, selectors: &'a [String]) -> Vec<&'a str> {
-        let (mut sections, mut missed) = (Vec::new(), Vec::new());
+        let mut sections = Vec::new();
+        let mut missed = Vec::new();
         for selector in selectors {
-            let name = selector.trim().trim_start_matches('#').trim_start();
-            let by_anchor = self.page.find(name).into_iter();
-            let by_text = self.page.titled(name).filter(|_| selector.strip_prefix('#') != Some(name));
-            let before = sections.len();
-            let found = by_anchor.chain(by_text.map(|heading| self.page.section_of(heading)));
-            sections.extend(found.filter(|section| self.cuts[section.clone()].contains(&None)));
-            missed.extend((sections.len() == before).then_some(selector.as_str()));
+            let mut found = self.sections_named(selector);
+            found.retain(|section| self.cuts[section.clone()].contains(&None));
+            if found.is_empty() {
+                missed.push(selector.as_str());
+            }
+            sections.append(&mut found);
         }
         self.keep_sections(&sections, Reason::Selectors);
         missed
     }
 
+    /// `#name` is an anchor, and names one section. Anything else also names each heading with that text.
+    fn sections_named(&self, selector: &str) -> Vec<Range<usize>> {
+        let name = selector.trim().trim_start_matches('#').trim_start();
+        let mut sections = Vec::from_iter(self.page.find(name));
+        if selector.strip_prefix('#') != Some(name) {
+            sections.extend(self.page.titled(name).map(|heading| self.page.section_of(heading)));
+        }
+        sections
+    }
+
     fn keep_sections(&mut self, sections: &[Range<usize>], reason: Reason) {
         let mut inside = vec![false; self.cuts.len()];
-        sections.iter().for_each(|section| inside[section.clone()].fill(true));
+        for section in sections {
+            inside[section.clone()].fill(true);
+        }
         self.keep(&inside, reason);
     }
 
     /// `kept` has a place for each block of the whole page.
-    pub(super) fn keep(&mut self, kept: &[bool], reason: Reason) {
+    pub(crate) fn keep(&mut self, kept: &[bool], reason: Reason) {
         for (cut, _) in self.cuts.iter_mut().zip(kept).filter(|(cut, kept)| cut.is_none() && !**kept) {
             *cut = Some(reason);
             self.kept = Some(Arc::default());
@@ -95,12 +117,12 @@ impl Selection {
         self.page.blocks.iter().map(|block| block.text.len() + 2 * size_of::<Block>()).sum()
     }
 
-    pub(super) fn losses(&self) -> Vec<Loss> {
+    pub(crate) fn losses(&self) -> Vec<Loss> {
         self.cuts.iter().enumerate().filter_map(|(block, cut)| Some(Loss::whole(&self.page, block, (*cut)?))).collect()
     }
 
     /// Where the kept blocks stand in the whole page.
-    pub(super) fn indexes(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn indexes(&self) -> impl Iterator<Item = usize> {
         (0..self.cuts.len()).filter(|&index| self.cuts[index].is_none())
     }
 }

@@ -1,14 +1,14 @@
 //! One budget for several pages.
 
-use super::{
-    Compile, Focus, Selection,
-    choice::{Choice, choose, settle},
-    draft::{Meter, blocks_of, markdown_tokens},
-    focus::Weighed,
-    passages::{DividedBlocks, Passage, passages},
-    writer::Writer,
-};
 use doc::Block;
+
+use crate::candidates::{Candidate, DividedBlocks, candidates};
+use crate::choice::{Choice, choose, settle};
+use crate::draft::Meter;
+use crate::focus::Weighed;
+use crate::piece::{blocks_of, markdown_tokens};
+use crate::writer::Writer;
+use crate::{Compile, Focus, Scores, Selection};
 
 type Extra<'a> = &'a dyn Fn(&[Vec<Block>]) -> usize;
 
@@ -17,7 +17,8 @@ pub struct Share<'a> {
     /// A hard limit on the tokens of all excerpts, and of what `extra` counts.
     pub cap: Option<usize>,
     pub cap_each: Option<usize>,
-    pub focus: Option<&'a str>,
+    /// The scores of the same pages.
+    pub focus: Option<&'a Scores>,
     pub filter: bool,
     /// The tokens of anything else that is made of the excerpts.
     pub extra: Option<Extra<'a>>,
@@ -32,29 +33,32 @@ pub struct Excerpt {
 
 /// Spends the budget on the best passages wherever they are. Without a focus, the pages take turns from the top.
 pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
-    let (ranker, mut pages) = Weighed::all(selections, 0, request.focus.unwrap_or(""), request.filter);
+    let unscored = Scores::by_passage(selections, []);
+    let mut pages = Weighed::all(selections, request.focus.unwrap_or(&unscored), 0, request.filter);
     pages.iter_mut().for_each(Weighed::keep_title);
     let cap = request.cap.unwrap_or(usize::MAX / 2);
     let cap_each = request.cap_each.unwrap_or(cap).min(cap);
-    let mut scales =
-        Scales { pages: &pages, divided: DividedBlocks::default(), cap, cap_each, extra: request.extra, snips: 0 };
+    let mut budget =
+        Budget { pages: &pages, divided: DividedBlocks::default(), cap, cap_each, extra: request.extra, snips: 0 };
 
     let everything: Option<Vec<_>> = pages.iter().map(|page| Choice::everything(page, cap_each)).collect();
-    let chosen = if let Some(everything) = everything.filter(|everything| scales.fits(everything)) {
-        scales.make_room_for_snips(&everything);
+    let chosen = if let Some(everything) = everything
+        && budget.fits(&everything)
+    {
+        budget.make_room_for_snips(&everything);
         everything
     } else {
         // Blocks are divided more finely for a smaller share. With a focus, one page may get it all.
         let has_answer = pages.iter().any(|page| page.answer.is_some());
-        let passages;
-        (passages, scales.divided) =
-            self::passages(&ranker, &pages, cap_each.min(if has_answer { cap } else { cap / 2 }));
-        let titles = scales.titles();
-        scales.make_room_for_snips(&titles);
-        scales.fill(&passages, &titles)
+        let largest_share = if has_answer { cap } else { cap / 2 };
+        let (candidates, divided) = candidates(&pages, cap_each.min(largest_share));
+        budget.divided = divided;
+        let titles = budget.titles();
+        budget.make_room_for_snips(&titles);
+        budget.fill(&candidates, &titles)
     };
-    let excerpts = scales.writers().zip(&chosen).map(|(writer, choice)| {
-        let pieces = writer.pieces(choice, scales.snips);
+    let excerpts = budget.writers().zip(&chosen).map(|(writer, choice)| {
+        let pieces = writer.pieces(choice, budget.snips);
         Excerpt {
             compile: Compile::new(writer.weighed.page(), &writer.losses(choice), markdown_tokens(&pieces)),
             blocks: blocks_of(pieces),
@@ -65,7 +69,7 @@ pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
 }
 
 /// Weighs a choice for each page against the caps.
-struct Scales<'t, 'a> {
+struct Budget<'t, 'a> {
     pages: &'t [Weighed<'a>],
     divided: DividedBlocks<'a>,
     cap: usize,
@@ -75,9 +79,9 @@ struct Scales<'t, 'a> {
     snips: usize,
 }
 
-impl<'a> Scales<'_, 'a> {
+impl<'a> Budget<'_, 'a> {
     fn writers(&self) -> impl Iterator<Item = Writer<'_, 'a>> {
-        self.pages.iter().enumerate().map(|(source, weighed)| Writer { weighed, source, divided: &self.divided })
+        self.pages.iter().map(|weighed| Writer { weighed, divided: &self.divided })
     }
 
     /// The tokens of each excerpt, and of everything.
@@ -115,10 +119,10 @@ impl<'a> Scales<'_, 'a> {
     }
 
     /// An estimate can fall short. A page that overruns its own cap then gets less room, and all is chosen again.
-    fn fill(&self, passages: &[Passage], first: &[Choice]) -> Vec<Choice> {
+    fn fill(&self, candidates: &[Candidate], first: &[Choice]) -> Vec<Choice> {
         let mut rooms = vec![self.cap_each; self.pages.len()];
         loop {
-            let choices_for = |room| choose(self.pages, passages, first, room, &rooms);
+            let choices_for = |room| choose(self.pages, candidates, first, room, &rooms);
             let chosen = choices_for(settle(self.cap, |room| self.cost(&choices_for(room)).1));
             let (each, _) = self.cost(&chosen);
             if each.iter().all(|&tokens| tokens <= self.cap_each) {

@@ -16,11 +16,7 @@ fn paragraph(text: impl Into<String>) -> Block {
 }
 
 fn list(numbered: bool, items: Vec<Vec<Block>>) -> Block {
-    let mut list = Block::new(BlockKind::List, "");
-    for (number, item) in (1..).zip(items) {
-        compose::push_item(&mut list, numbered.then_some(number), None, item);
-    }
-    list
+    compose::list(numbered.then_some(1), items)
 }
 
 fn table(rows: &[[String; 2]]) -> Block {
@@ -98,6 +94,15 @@ fn counted(fitted: &Fitted) -> usize {
     count(&markdown_of(&fitted.blocks)) + sidecars.as_object().unwrap().values().map(count_json).sum::<usize>() + leaves
 }
 
+fn scores_of(page: &Selection, query: &str, by_passage: bool) -> Scores {
+    if !by_passage {
+        return Scores::by_words(query, &[page]);
+    }
+    let passages = passages(&[page], 200);
+    let texts: Vec<_> = passages.iter().map(Passage::with_context).collect();
+    Scores::by_passage(&[page], passages.iter().zip(rank::texts(query, &texts)))
+}
+
 fn read(selection: &Selection, request: Request) -> Fitted {
     fit(selection, &request).unwrap()
 }
@@ -122,7 +127,9 @@ proptest! {
     #![proptest_config(seeded(96))]
 
     #[test]
-    fn no_reply_exceeds_its_cap(page in any_page(), cap in 128..1200_usize, flags in any_flags(), focus in any_query(), filter: bool) {
+    fn no_reply_exceeds_its_cap(page in any_page(), cap in 128..1200_usize, flags in any_flags(), focus in any_query(), filter: bool, by_passage: bool) {
+        let scores = focus.map(|query| scores_of(&page, query, by_passage));
+        let focus = scores.as_ref();
         let fitted = with_sidecars(flags, |sidecars| read(&page, Request { cap: Some(cap), focus, filter, sidecars, cursor: None }));
         prop_assert_eq!(fitted.compile.tokens, counted(&fitted));
         prop_assert!(fitted.compile.tokens <= cap);
@@ -144,7 +151,9 @@ proptest! {
     }
 
     #[test]
-    fn a_retry_with_the_suggested_budget_is_complete(page in any_page(), flags in any_flags(), focus in any_query(), filter: bool) {
+    fn a_retry_with_the_suggested_budget_is_complete(page in any_page(), flags in any_flags(), focus in any_query(), filter: bool, by_passage: bool) {
+        let scores = focus.map(|query| scores_of(&page, query, by_passage));
+        let focus = scores.as_ref();
         let at = |cap| with_sidecars(flags, |sidecars| read(&page, Request { cap: Some(cap), focus, filter, sidecars, cursor: None }));
         if let Some(suggested) = at(128).completeness.and_then(|completeness| completeness.suggested_min_tokens) {
             prop_assert!(suggested > 128);
@@ -155,8 +164,10 @@ proptest! {
     #[test]
     fn pages_share_one_budget(pages in prop::collection::vec(any_page(), 1..4), cap in 128..900_usize, each in 128..900_usize, focus in any_query(), filter: bool, combined: bool) {
         let extra = |all: &[Vec<Block>]| all.iter().filter(|blocks| !blocks.is_empty()).map(|blocks| 60 + count(&markdown_of(blocks))).sum();
-        let request = Share { cap: Some(cap), cap_each: Some(each), focus, filter, extra: combined.then_some(&extra) };
-        let excerpts = share(&pages.iter().collect::<Vec<_>>(), &request);
+        let pages: Vec<_> = pages.iter().collect();
+        let scores = focus.map(|query| Scores::by_words(query, &pages));
+        let request = Share { cap: Some(cap), cap_each: Some(each), focus: scores.as_ref(), filter, extra: combined.then_some(&extra) };
+        let excerpts = share(&pages, &request);
         prop_assert!(excerpts.iter().all(|excerpt| excerpt.compile.tokens == count(&markdown_of(&excerpt.blocks)) && excerpt.compile.tokens <= each));
         let blocks: Vec<_> = excerpts.iter().map(|excerpt| excerpt.blocks.clone()).collect();
         let spent: usize = excerpts.iter().map(|excerpt| excerpt.compile.tokens).sum();
@@ -186,7 +197,9 @@ fn filler(topic: &str, paragraphs: usize) -> Vec<Block> {
 }
 
 fn focused(blocks: Vec<Block>, query: &str, cap: usize, filter: bool) -> (String, Fitted) {
-    let fitted = read(&blocks.into(), Request { cap: Some(cap), focus: Some(query), filter, ..Request::default() });
+    let page = blocks.into();
+    let scores = Scores::by_words(query, &[&page]);
+    let fitted = read(&page, Request { cap: Some(cap), focus: Some(&scores), filter, ..Request::default() });
     (markdown_of(&fitted.blocks), fitted)
 }
 
@@ -232,16 +245,6 @@ fn a_table_may_grow_while_it_is_read() {
 }
 
 #[test]
-fn a_footnote_mark_stays_with_its_sentence() {
-    let block = paragraph("It rained.[^1][^2] 下雨了。[^3]好。 It stopped.[^4]");
-    let divided = divide::Divided::new(&block);
-    let sentences = divided.units(&[divide::Grain::Sentence], 0..block.text.len());
-    assert!(
-        sentences.len() >= 3 && sentences.iter().all(|sentence| !block.text[sentence.clone()].starts_with(['[', '^']))
-    );
-}
-
-#[test]
 fn prose_is_cut_to_its_relevant_sentences() {
     let padding = "The crew kept to the usual round of duties on that day. ".repeat(15);
     let (markdown, _) = focused(
@@ -283,4 +286,23 @@ fn links_and_rows_are_judged_one_by_one() {
     let (markdown, fitted) = focused(vec![table(&rows)], "part_250", 128, false);
     assert!(markdown.starts_with("| HEAD") && markdown.contains("| part_250 | 250 kg |"), "{markdown}");
     assert_eq!(fitted.completeness, Some(Completeness::COMPLETE));
+}
+
+#[test]
+fn a_callers_scores_choose_the_rows_and_sentences() {
+    let rows: Vec<_> = (0..300).map(|n| [format!("part {n}"), format!("{n} kg")]).collect();
+    let prose = paragraph((0..200).map(|n| format!("Day {n} was calm. ")).collect::<String>().trim());
+    let page = vec![compose::heading(1, "Boat"), compose::heading(2, "Parts"), table(&rows), prose].into();
+    let passages = passages(&[&page], 40);
+    let find = |text: &str| passages.iter().find(|passage| passage.text.contains(text)).unwrap();
+    let (row, sentences) = (find("part 250"), find("Day 150"));
+    assert_eq!(row.with_context(), "Boat > Parts\nHEAD | HEAD\npart 250 | 250 kg");
+    assert_eq!(sentences.text, "Day 150 was calm. Day 151 was calm.");
+
+    let relevance = rank::Relevance { score: 1.0, coverage: 1.0 };
+    let scores = Scores::by_passage(&[&page], [(row, relevance), (sentences, relevance)]);
+    let fitted = read(&page, Request { cap: Some(128), focus: Some(&scores), ..Request::default() });
+    let markdown = markdown_of(&fitted.blocks);
+    assert!(markdown.contains("| part 250 | 250 kg |") && markdown.contains(&sentences.text), "{markdown}");
+    assert_eq!(fitted.focus.unwrap().status, FocusStatus::Hit);
 }

@@ -7,6 +7,7 @@ use doc::{Content, Link};
 use url::Url;
 
 use crate::css::{Paths, Selector};
+use crate::dom::text::{plain_text, shown_text};
 use crate::dom::{Dom, NodeId};
 use crate::extract::{self, Selection, Verdict};
 use crate::markdown;
@@ -91,7 +92,7 @@ impl Html {
     /// An element's text on one line, without the hidden parts of an element that is itself shown.
     pub fn text_of(&self, element: NodeId) -> String {
         let visible = self.visible();
-        markdown::shown_text(&self.dom, element, |node| visible.keeps(node) || !visible.keeps(element))
+        shown_text(&self.dom, element, |node| visible.keeps(node) || !visible.keeps(element))
     }
 
     pub fn selector_of(&self, element: NodeId) -> String {
@@ -143,7 +144,7 @@ impl Html {
         let dom = &self.dom;
         let link = |node| {
             let url = self.resolve(dom.attr(node, "href")?)?;
-            let text = Some(markdown::plain_text(dom, node)).filter(|text| !text.is_empty());
+            let text = Some(plain_text(dom, node)).filter(|text| !text.is_empty());
             let label = || {
                 let alt = || dom.descendants(node).find_map(|inner| dom.attr(inner, "alt"));
                 dom.attr(node, "aria-label").or_else(|| dom.attr(node, "title")).or_else(alt).map(one_line)

@@ -1,8 +1,19 @@
 //! Blocks made of other blocks or of finished text, for every kind of body.
+//!
+//! An argument named `markdown` is finished: it comes from [`escaped`], or from an [`Inline`](super::inline::Inline)
+//! if it has styles or links.
 
-use super::escape::longest_backtick_run;
+use super::escape::{Place, longest_backtick_run};
+use super::inline::escaped;
 use crate::{Block, BlockKind};
 
+/// A paragraph that shows just this text; `None` if it has nothing visible.
+pub fn paragraph(text: &str) -> Option<Block> {
+    let markdown = escaped(text, Place::Paragraph);
+    (!markdown.is_empty()).then(|| Block::new(BlockKind::Paragraph, markdown))
+}
+
+/// `level` is from 1 to 6.
 pub fn heading(level: u8, markdown: &str) -> Block {
     let text = [&"######"[..usize::from(level)], " ", markdown].concat();
     Block { level: Some(level), ..Block::new(BlockKind::Heading, text) }
@@ -32,6 +43,15 @@ pub fn footnote(label: &str, inner: Vec<Block>) -> Block {
     let mut note = Block::new(BlockKind::Footnote, "");
     nest(&mut note, &format!("[^{label}]: "), "    ", inner);
     note
+}
+
+/// A list whose items are each some blocks. It is numbered if it has a `first_number`.
+pub fn list(first_number: Option<u32>, items: impl IntoIterator<Item = Vec<Block>>) -> Block {
+    let mut list = Block::new(BlockKind::List, "");
+    for (index, item) in (0..).zip(items) {
+        push_item(&mut list, first_number.map(|first| first + index), None, item);
+    }
+    list
 }
 
 /// Adds an item to a list. `task` says whether its box is ticked, if it has one.
@@ -80,16 +100,28 @@ fn interrupts_paragraph(block: &Block) -> bool {
     block.kind == BlockKind::List && (block.text.starts_with("- ") || block.text.starts_with("1. "))
 }
 
+/// A table whose cells show just these texts. Short rows are padded, and `header` may be empty.
+pub fn plain_table<Text: AsRef<str>>(header: &[impl AsRef<str>], rows: &[impl AsRef<[Text]>]) -> Block {
+    fn cells(texts: &[impl AsRef<str>], width: usize) -> Vec<String> {
+        let mut cells: Vec<_> = texts.iter().map(|text| escaped(text.as_ref(), Place::Cell)).collect();
+        cells.resize(width, String::new());
+        cells
+    }
+    let width = rows.iter().map(|row| row.as_ref().len()).fold(header.len().max(1), usize::max);
+    table(&cells(header, width), rows.iter().map(|row| cells(row.as_ref(), width).into_iter()))
+}
+
 /// A table of cells that are finished Markdown. Every row is as long as the header.
-pub fn table<'a>(header: &[String], rows: impl Iterator<Item = impl Iterator<Item = &'a str>>) -> Block {
-    fn push_row<'a>(text: &mut String, cells: impl Iterator<Item = &'a str>) {
+pub fn table(header: &[String], rows: impl Iterator<Item = impl Iterator<Item = impl AsRef<str>>>) -> Block {
+    fn push_row(text: &mut String, cells: impl Iterator<Item = impl AsRef<str>>) {
         for cell in cells {
+            let cell = cell.as_ref();
             text.extend(["| ", cell, if cell.is_empty() { "" } else { " " }]);
         }
         text.push_str("|\n");
     }
     let mut text = String::new();
-    push_row(&mut text, header.iter().map(String::as_str));
+    push_row(&mut text, header.iter());
     push_row(&mut text, header.iter().map(|_| "---"));
     rows.for_each(|row| push_row(&mut text, row));
     text.pop();

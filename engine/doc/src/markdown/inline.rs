@@ -240,7 +240,8 @@ impl Inline {
             Gap::None => {}
             Gap::Seam if self.code_depth > 0 || !next.is_uppercase() || !self.draft.ends_with(char::is_lowercase) => {}
             Gap::Fields if self.code_depth > 0 || !next.is_alphanumeric() || !self.ends_a_word() => {}
-            Gap::Fields | Gap::Wrap if is_unspaced(next) && self.draft.ends_with(is_unspaced) => {}
+            Gap::Fields | Gap::Wrap if is_chinese_or_japanese(next) && self.draft.ends_with(is_chinese_or_japanese) => {
+            }
             Gap::Seam | Gap::Fields | Gap::Wrap | Gap::Space => self.draft.push(' '),
             Gap::Break | Gap::Held => self.mark(BREAK),
         }
@@ -332,7 +333,7 @@ fn visible_run(text: &str) -> usize {
     end
 }
 
-/// Chinese and Japanese, where a line may end anywhere and no space stands between words.
-pub fn is_unspaced(c: char) -> bool {
+/// In these scripts a line may end anywhere and no space stands between words.
+pub fn is_chinese_or_japanese(c: char) -> bool {
     matches!(c, '\u{3001}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff01}'..='\u{ff60}' | '\u{20000}'..='\u{3ffff}')
 }

@@ -15,7 +15,9 @@ const SAMPLE_WORDS: usize = 300;
 static LANGUAGES_OF: LazyLock<FxHashMap<&str, u32>> = LazyLock::new(|| {
     let mut languages = FxHashMap::default();
     for (index, line) in FUNCTION_WORDS.lines().enumerate() {
-        line.split(' ').skip(1).for_each(|word| *languages.entry(word).or_default() |= 1 << index);
+        for word in line.split(' ').skip(1) {
+            *languages.entry(word).or_default() |= 1 << index;
+        }
     }
     languages
 });
@@ -29,14 +31,19 @@ impl Language {
         let mut votes = [0_usize; u32::BITS as usize];
         for word in texts.into_iter().flat_map(str::split_whitespace).take(SAMPLE_WORDS) {
             let languages = LANGUAGES_OF.get(word).copied().unwrap_or(0);
-            votes.iter_mut().enumerate().for_each(|(index, votes)| *votes += (languages >> index & 1) as usize);
+            for (index, votes) in votes.iter_mut().enumerate() {
+                *votes += ((languages >> index) & 1) as usize;
+            }
         }
         Self((0..votes.len()).rev().max_by_key(|&index| votes[index]).unwrap_or(0))
     }
 
     /// Whether a lower-case word carries no topic. Questions are often asked in English, whatever the page.
     pub fn is_function_word(self, word: &str) -> bool {
-        let counted = if word.starts_with(|first| first > '\u{36f}') { u32::MAX } else { 1 << self.0 | 1 };
+        const ENGLISH: u32 = 1;
+        // Outside the Latin script, a word cannot be mistaken for one of the page's language.
+        let is_latin = !word.starts_with(|first| first > '\u{36f}');
+        let counted = if is_latin { (1 << self.0) | ENGLISH } else { u32::MAX };
         LANGUAGES_OF.get(word).is_some_and(|languages| languages & counted != 0)
     }
 

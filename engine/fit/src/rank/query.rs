@@ -1,30 +1,32 @@
 //! A query's terms, and how closely a word matches each of them.
 
+use doc::text::is_unspaced;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{
-    Language,
-    words::{is_literal, is_unspaced, lower_case, words},
-};
+use super::Language;
+use super::words::{is_literal, lower_case, words};
 
 /// Terms past this many are ignored, which bounds the work for each word of a page.
 const MAX_TERMS: usize = 256;
 /// Longer runs of letters are data, not words with other forms.
 const MAX_WORD_BYTES: usize = 80;
+/// Words such as "how" and "the" only break ties.
 const FUNCTION_WORD_WEIGHT: f32 = 0.2;
 /// Each character of an unspaced script is in several terms.
 const UNSPACED_WEIGHT: f32 = 0.6;
 /// What two terms add when they stand side by side in a text too: much, where words are written as syllables.
 const PHRASE_WEIGHT: f32 = 0.1;
 const SYLLABLES_WEIGHT: f32 = 0.7;
+/// The strength of a match by stem: just under that of the same word.
 const SAME_STEM: f32 = 0.95;
-/// An identifier that is part of a longer one.
+/// The strength of a match to an identifier that is part of a longer one.
 const INSIDE_IDENTIFIER: f32 = 0.5;
-/// Two words are alike by how much of the query's term the word holds, and how much of the word that is.
-const OF_TERM: f32 = 0.5;
-const OF_WORD: f32 = 0.4;
-const MIN_LIKENESS: f32 = 0.3;
+/// The similarity of a word to a term: the shares of the term's trigrams and of the word's that both have, so weighted.
+const TERM_SHARE_WEIGHT: f32 = 0.5;
+const WORD_SHARE_WEIGHT: f32 = 0.4;
+/// Below this, shared trigrams are a coincidence.
+const MIN_SIMILARITY: f32 = 0.3;
 
 pub struct Term {
     text: String,
@@ -32,6 +34,7 @@ pub struct Term {
     stem: Option<String>,
     trigrams: usize,
     pub weight: f32,
+    /// Not a function word.
     pub is_topical: bool,
 }
 
@@ -55,11 +58,17 @@ pub struct Query {
 
 impl Query {
     pub fn new(query: &str, language: Language) -> Self {
-        let (by_text, by_trigram) = Default::default();
         let phrase_weight = if language.writes_syllables() { SYLLABLES_WEIGHT } else { PHRASE_WEIGHT };
         let is_exact = language.writes_syllables() && !query.is_ascii();
-        let mut this =
-            Self { terms: Vec::new(), phrase_weight, language, is_exact, by_text, by_trigram, identifiers: Vec::new() };
+        let mut this = Self {
+            terms: Vec::new(),
+            phrase_weight,
+            language,
+            is_exact,
+            by_text: FxHashMap::default(),
+            by_trigram: FxHashMap::default(),
+            identifiers: Vec::new(),
+        };
         let words = words(query);
         let has_topic = words.iter().any(|word| !language.is_function_word(word));
         for word in words {
@@ -111,7 +120,9 @@ impl Query {
 
     /// Shared trigrams find compounds, misspellings and inflections in any language, and spare most words the stemmer.
     fn match_forms(&self, word: &str, same: Option<usize>, matches: &mut Vec<Match>) {
-        let (mut shared, mut length) = (Vec::new(), 0);
+        // A term is listed once for each trigram that it shares with the word.
+        let mut shared = Vec::new();
+        let mut length = 0;
         for trigram in trigrams(word) {
             shared.extend(self.by_trigram.get(&trigram).into_iter().flatten().filter(|&&term| Some(term) != same));
             length += 1;
@@ -122,19 +133,20 @@ impl Query {
         shared.sort_unstable();
         let mut stem = None;
         for group in shared.chunk_by(|a: &usize, b| a == b) {
-            let (term, shared) = (&self.terms[group[0]], group.len());
+            let term = &self.terms[group[0]];
+            let shared = group.len();
             if shared < 2 && term.trigrams.min(length) > 3 {
                 continue;
             }
             let of = |trigrams: usize| (shared as f32 / trigrams as f32).min(1.0);
-            let likeness = OF_TERM * of(term.trigrams) + OF_WORD * of(length);
+            let similarity = TERM_SHARE_WEIGHT * of(term.trigrams) + WORD_SHARE_WEIGHT * of(length);
             // Two words with one stem share all of its trigrams, but for those that the stemmer rewrote.
             let could_share_stem = term.stem.as_ref().is_some_and(|stem| shared + 3 >= stem.chars().count());
             let stem_of_word = || unaccented(&self.language.stem(word)).collect::<String>();
             if could_share_stem && term.stem.as_ref() == Some(stem.get_or_insert_with(stem_of_word)) {
                 matches.push(Match { term: group[0], strength: SAME_STEM });
-            } else if shared >= 3 && likeness >= MIN_LIKENESS {
-                matches.push(Match { term: group[0], strength: likeness });
+            } else if shared >= 3 && similarity >= MIN_SIMILARITY {
+                matches.push(Match { term: group[0], strength: similarity });
             }
         }
     }
@@ -143,7 +155,7 @@ impl Query {
 /// `max_tokens` is in `config.max_tokens`, and `1.2` in `v1.2`, but not in `1.20`.
 fn holds_identifier(word: &str, identifier: &str) -> bool {
     let continues = |a: Option<char>, b: Option<char>| {
-        a.zip(b).is_some_and(|(a, b)| a.is_numeric() && b.is_numeric() || a.is_alphabetic() && b.is_alphabetic())
+        a.zip(b).is_some_and(|(a, b)| (a.is_numeric() && b.is_numeric()) || (a.is_alphabetic() && b.is_alphabetic()))
     };
     word.len() > identifier.len()
         && word.match_indices(identifier).any(|(at, _)| {

@@ -1,4 +1,4 @@
-use super::*;
+use super::{sieve::Sieve, *};
 
 fn best(query: &str, candidates: &[&str]) -> Option<usize> {
     best_first(&texts(query, candidates)).first().copied()
@@ -53,20 +53,8 @@ proptest::proptest! {
 }
 
 #[test]
-fn function_words_and_link_targets_are_no_match() {
+fn function_words_are_no_match() {
     assert_eq!(best("where is the rudder", &["This is the place where it ends."]), None);
-    assert_eq!(searchable(r"[A](https://x.example/rudder_(part)) max\_tokens"), "[A  max_tokens");
-}
-
-#[test]
-fn sentences_end_neither_at_initials_nor_at_titles() {
-    assert_eq!(
-        sentences("Dr. J. Smith left. It rained. 下雨了。好。"),
-        ["Dr. J. Smith left. ", "It rained. ", "下雨了。", "好。"]
-    );
-    assert_eq!(sentences(&format!("End.{} next", ")".repeat(200_000)))[0], "End.");
-    let thai = "ใต้บันไดมีเครื่องสูบน้ำหนึ่งตัว ".repeat(12);
-    assert!(sentences(&thai).len() > 2 && sentences(&thai).concat() == thai);
 }
 
 #[test]

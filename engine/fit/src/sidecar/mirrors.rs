@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 
+use doc::{BLOCK_SEPARATOR, outline::Outline};
 use rustc_hash::FxHashMap;
 
-use super::{BlockRecord, Chunk, Sidecars, Table, Wanted, list_tokens, suspicion::addresses_the_model, truncate};
-use crate::Piece;
-use doc::{BLOCK_SEPARATOR, outline::Outline};
+use super::{BlockRecord, Chunk, Sidecars, Wanted, Within, list_tokens, suspicion::addresses_the_model, truncate};
+use crate::piece::Piece;
 
 /// A chunk takes blocks until it would pass this many tokens, which suits most embedding models.
-const CHUNK_TOKENS: usize = 512;
+const MAX_CHUNK_TOKENS: usize = 512;
 
 pub struct Mirrors<'a> {
     page: &'a Outline,
@@ -21,7 +21,8 @@ pub struct Mirrors<'a> {
 
 impl<'a> Mirrors<'a> {
     pub fn new(page: &'a Outline, wanted: &'a Wanted, salience: Option<&'a [f32]>) -> Self {
-        Self { page, wanted, salience: salience.filter(|_| wanted.rank_blocks), selectors: RefCell::default() }
+        let salience = if wanted.rank_blocks { salience } else { None };
+        Self { page, wanted, salience, selectors: RefCell::default() }
     }
 
     pub fn any(&self) -> bool {
@@ -32,27 +33,30 @@ impl<'a> Mirrors<'a> {
         tokens_of(&self.of(pieces))
     }
 
-    /// The sidecars of these pieces, their tokens, and whether they had to be cut to fit `room`.
-    pub fn within(&self, pieces: &[Piece], room: usize) -> (Sidecars, usize, bool) {
+    /// The sidecars of these pieces, cut to fit `room`.
+    pub fn within(&self, pieces: &[Piece], room: usize) -> Within {
         let mut sidecars = self.of(pieces);
         let tokens = tokens_of(&sidecars);
         if tokens <= room {
-            return (sidecars, tokens, false);
+            return Within { sidecars, tokens, was_cut: false };
         }
         let mut left = room - truncate(&mut sidecars.blocks, room);
         left -= truncate(&mut sidecars.tables, left);
         left -= truncate(&mut sidecars.chunks, left);
         left -= truncate(&mut sidecars.leaves, left);
-        (sidecars, room - left, true)
+        Within { sidecars, tokens: room - left, was_cut: true }
     }
 
     fn of(&self, pieces: &[Piece]) -> Sidecars {
         let wanted = self.wanted;
-        let tables = pieces.iter().filter(|piece| wanted.tables && piece.block.text.contains('|'));
         Sidecars {
             blocks: if wanted.blocks { self.records(pieces) } else { Vec::new() },
             leaves: wanted.leaf_of.iter().flat_map(|hash| pieces.iter().map(|piece| hash(&piece.block.text))).collect(),
-            tables: tables.flat_map(|piece| Table::all_in(&piece.block)).collect(),
+            tables: if wanted.tables {
+                pieces.iter().flat_map(|piece| piece.block.tables()).collect()
+            } else {
+                Vec::new()
+            },
             chunks: if wanted.chunks { self.chunks(pieces) } else { Vec::new() },
             ..Sidecars::default()
         }
@@ -61,15 +65,12 @@ impl<'a> Mirrors<'a> {
     fn records(&self, pieces: &[Piece]) -> Vec<BlockRecord> {
         let records = pieces.iter().enumerate().map(|(index, piece)| {
             let block = &*piece.block;
-            let selector = self.wanted.selector_of.filter(|_| !piece.is_snip()).and_then(|selector_of| {
-                self.selectors.borrow_mut().entry(piece.origin).or_insert_with(|| selector_of(block)).clone()
-            });
             let salience = self.salience.map(|salience| if piece.is_snip() { 0.0 } else { salience[piece.origin] });
             BlockRecord {
                 index,
                 kind: block.kind,
                 text: block.text.clone(),
-                source_selector: selector,
+                source_selector: self.selector_of(piece),
                 level: block.level,
                 salience: salience.map(|salience| (f64::from(salience) * 100.0).round() / 100.0),
                 trust: (self.wanted.tag_trust && addresses_the_model(block)).then_some("suspicious"),
@@ -80,24 +81,35 @@ impl<'a> Mirrors<'a> {
         records
     }
 
+    fn selector_of(&self, piece: &Piece) -> Option<String> {
+        if piece.is_snip() {
+            return None;
+        }
+        let find = self.wanted.selector_of?;
+        self.selectors.borrow_mut().entry(piece.origin).or_insert_with(|| find(&piece.block)).clone()
+    }
+
     fn chunks(&self, pieces: &[Piece]) -> Vec<Chunk> {
         let mut chunks: Vec<Chunk> = Vec::new();
-        let (mut open_tokens, mut section) = (None, None);
+        // The section and the tokens of the last chunk, while it can take more.
+        let mut open: Option<(Option<usize>, usize)> = None;
         for piece in pieces {
-            let heading = if piece.is_snip() { None } else { self.page.heading_of(piece.origin) };
-            let same_section = std::mem::replace(&mut section, heading) == heading;
-            let tokens = open_tokens.map(|open| open + piece.size.followed).filter(|&tokens| tokens <= CHUNK_TOKENS);
-            open_tokens = match (chunks.last_mut(), tokens) {
-                _ if piece.is_snip() || piece.block.level.is_some() => None,
-                (Some(chunk), Some(tokens)) if same_section => {
-                    chunk.text.extend([BLOCK_SEPARATOR, &piece.block.text]);
-                    Some(tokens)
-                }
-                _ => {
-                    chunks.push(Chunk { text: piece.block.text.clone(), headers: self.headers(piece.origin) });
-                    Some(piece.size.followed)
-                }
-            };
+            if piece.is_snip() || piece.block.level.is_some() {
+                open = None;
+                continue;
+            }
+            let section = self.page.heading_of(piece.origin);
+            if let Some((open_section, tokens)) = &mut open
+                && *open_section == section
+                && *tokens + piece.size.followed <= MAX_CHUNK_TOKENS
+                && let Some(chunk) = chunks.last_mut()
+            {
+                chunk.text.extend([BLOCK_SEPARATOR, &piece.block.text]);
+                *tokens += piece.size.followed;
+            } else {
+                chunks.push(Chunk { text: piece.block.text.clone(), headers: self.headers(piece.origin) });
+                open = Some((section, piece.size.followed));
+            }
         }
         chunks
     }

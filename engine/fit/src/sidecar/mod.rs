@@ -3,15 +3,13 @@
 mod mirrors;
 mod summaries;
 mod suspicion;
-mod tables;
 
 use serde::Serialize;
 
-use crate::largest;
-use doc::{Block, BlockKind, Feed, tokens::count_json};
+use crate::bisect::largest;
+use doc::{Block, BlockKind, Feed, Table, tokens::count_json};
 pub(crate) use mirrors::Mirrors;
 pub(crate) use summaries::Summaries;
-pub use tables::Table;
 
 type SelectorOf<'a> = &'a dyn Fn(&Block) -> Option<String>;
 
@@ -81,6 +79,13 @@ pub struct TocEntry {
     pub anchor: String,
     /// What reading the section takes, with its subsections.
     pub tokens: usize,
+}
+
+/// Sidecars that were made to fit some room.
+pub(crate) struct Within {
+    pub sidecars: Sidecars,
+    pub tokens: usize,
+    pub was_cut: bool,
 }
 
 /// An empty list is left out of the reply, so it costs nothing.

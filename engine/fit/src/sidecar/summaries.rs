@@ -1,8 +1,9 @@
 //! The sidecars that describe the whole page, whatever part of it a reply holds.
 
-use super::{TocEntry, Wanted, list_tokens, truncate};
-use crate::largest;
 use doc::{Feed, outline::Outline, tokens::count_json};
+
+use super::{Sidecars, TocEntry, Wanted, Within, list_tokens, truncate};
+use crate::bisect::largest;
 
 pub struct Summaries<'a> {
     toc: Vec<TocEntry>,
@@ -11,17 +12,18 @@ pub struct Summaries<'a> {
 
 impl<'a> Summaries<'a> {
     pub fn new(page: &Outline, wanted: &Wanted<'a>) -> Self {
-        let toc = page.headings().filter(|_| wanted.toc).map(|heading| TocEntry {
+        let entry = |heading: usize| TocEntry {
             level: page.blocks[heading].level.unwrap_or(1),
             text: page.blocks[heading].visible_text(),
             anchor: page.anchor(heading).into(),
             tokens: page.tokens(page.section_of(heading)),
-        });
-        Self { toc: toc.collect(), feed: wanted.feed }
+        };
+        let toc = if wanted.toc { page.headings().map(entry).collect() } else { Vec::new() };
+        Self { toc, feed: wanted.feed }
     }
 
-    /// The contents and the feed, their tokens, and whether they had to be cut to fit `room`.
-    pub fn within(&self, room: usize) -> ((Vec<TocEntry>, Option<Feed>), usize, bool) {
+    /// The contents and the feed, cut to fit `room`.
+    pub fn within(&self, room: usize) -> Within {
         let feed = self.feed.and_then(|feed| {
             let first = |items: usize| Feed { title: feed.title.clone(), items: feed.items[..items].to_vec() };
             let fits = |items: usize| count_json(&first(items)) <= room;
@@ -31,7 +33,7 @@ impl<'a> Summaries<'a> {
         let mut toc = self.toc_levels_within(room - feed_tokens);
         let tokens = feed_tokens + truncate(&mut toc, room - feed_tokens);
         let was_cut = toc.len() < self.toc.len() || feed.as_ref() != self.feed;
-        ((toc, feed), tokens, was_cut)
+        Within { sidecars: Sidecars { toc, feed, ..Sidecars::default() }, tokens, was_cut }
     }
 
     /// Drops the deepest levels until the rest fit, but never down to a lone title.
@@ -43,7 +45,7 @@ impl<'a> Summaries<'a> {
                 continue;
             }
             // An entry takes more than a token, which spares counting the longest lists.
-            if shallower <= 1 || toc.len() <= room && list_tokens(&toc) <= room {
+            if shallower <= 1 || (toc.len() <= room && list_tokens(&toc) <= room) {
                 break;
             }
             toc.retain(|entry| entry.level < level);

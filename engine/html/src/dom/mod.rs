@@ -10,6 +10,7 @@ mod sink;
 mod streamed;
 #[cfg(test)]
 mod tests;
+pub mod text;
 
 use std::ops::Range;
 

@@ -10,8 +10,8 @@ use super::hints::{Hint, Hints, Markup, heading_level};
 use super::ranges::Running;
 use super::visibility;
 use super::words::{Count, Tally, Word, mix};
+use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
-use crate::markdown::is_block_level;
 
 /// How many of a unit's first words are remembered.
 const MAX_TEXT_WORDS: usize = 48;

@@ -1,6 +1,7 @@
 //! Code: the text as it was before a highlighter took it apart, and its language.
 
-use super::{Renderer, is_block_level};
+use super::Renderer;
+use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::compose;
 use doc::markdown::draft::push_verbatim;

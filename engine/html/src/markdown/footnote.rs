@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Renderer, is_block_level};
+use super::Renderer;
+use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::compose;
 

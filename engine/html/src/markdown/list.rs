@@ -1,7 +1,8 @@
 //! Lists and definition lists.
 
-use super::{Renderer, is_block_level};
+use super::Renderer;
 use crate::dom::NodeId;
+use crate::dom::text::is_block_level;
 use doc::markdown::compose;
 use doc::markdown::escape::Place;
 use doc::{Block, BlockKind};

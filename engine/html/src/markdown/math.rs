@@ -121,7 +121,7 @@ fn tidy(tex: &str) -> String {
                 '`' => safe.push('‘'),
                 '<' => safe.push_str("< "),
                 '(' if safe.ends_with(']') => safe.push_str(" ("),
-                _ if !super::draft::is_invisible(c) => safe.push(c),
+                _ if !doc::markdown::draft::is_invisible(c) => safe.push(c),
                 _ => continue,
             }
             is_escaped = c == '\\' && !is_escaped;

@@ -13,13 +13,14 @@ mod table;
 mod tests;
 mod widget;
 
-use doc::markdown::{compose, draft};
+use doc::markdown::compose;
 use html5ever::local_name as tag;
 use rustc_hash::FxHashMap;
 use url::Url;
 
 use self::footnote::Notes;
 use self::widget::Widget;
+use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
 use crate::extract::Selection;
 use doc::markdown::escape::Place;
@@ -50,40 +51,6 @@ pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
     renderer.block(dom.body());
     renderer.end_paragraph();
     renderer.blocks
-}
-
-/// Whether an element's text stands apart from the text around it.
-#[rustfmt::skip]
-pub(crate) fn is_block_level(dom: &Dom, node: NodeId) -> bool {
-    matches!(dom.name(node), Some(
-        &(tag!("div") | tag!("p") | tag!("li") | tag!("ul") | tag!("ol") | tag!("menu") | tag!("dl") | tag!("dt")
-        | tag!("dd") | tag!("h1") | tag!("h2") | tag!("h3") | tag!("h4") | tag!("h5") | tag!("h6") | tag!("hgroup")
-        | tag!("section") | tag!("article") | tag!("main") | tag!("header") | tag!("footer") | tag!("aside")
-        | tag!("nav") | tag!("address") | tag!("blockquote") | tag!("pre") | tag!("xmp") | tag!("listing")
-        | tag!("figure") | tag!("figcaption") | tag!("details") | tag!("summary") | tag!("dialog") | tag!("center")
-        | tag!("form") | tag!("fieldset") | tag!("legend") | tag!("hr") | tag!("table") | tag!("caption")
-        | tag!("tr") | tag!("td") | tag!("th") | tag!("option"))
-    ))
-}
-
-/// The text in and under a node on one line, with a space wherever a line or block ends.
-pub fn plain_text(dom: &Dom, node: NodeId) -> String {
-    shown_text(dom, node, |text| {
-        dom.parent(text).is_some_and(|parent| parent == node || !matches!(dom.tag(parent), "script" | "title"))
-    })
-}
-
-/// The same, of the text nodes that pass a test.
-pub fn shown_text(dom: &Dom, node: NodeId, is_shown: impl Fn(NodeId) -> bool) -> String {
-    let mut text = String::new();
-    for inner in dom.descendants(node) {
-        let parts_words = |node| is_block_level(dom, node) || dom.tag(node) == "br";
-        if parts_words(inner) || dom.previous_sibling(inner).is_some_and(parts_words) {
-            text.push(' ');
-        }
-        text.extend(dom.text(inner).filter(|_| is_shown(inner)));
-    }
-    draft::one_line(&text)
 }
 
 struct Renderer<'a> {

@@ -3,7 +3,7 @@ use pulldown_cmark::{Event, Parser};
 
 use super::*;
 use doc::DIALECT;
-use doc::markdown::target;
+use doc::markdown::{draft, target};
 use doc::markdown_of;
 
 fn blocks(html: &str) -> Vec<Block> {

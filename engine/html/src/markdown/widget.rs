@@ -1,7 +1,8 @@
 //! What pages build out of plain elements and mark by class or role: formulas, callouts, tabs.
 
+use super::Renderer;
 use super::table::CELL_ROLES;
-use super::{Renderer, plain_text};
+use crate::dom::text::plain_text;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::inline::Style;
 

@@ -81,10 +81,11 @@ fn fit(mut document: Document, settings: &Settings, call: &Call) -> Result<Fitte
     let has_leaves = settings.json_blocks && matches!(call.services().signer.key(), Ok(Some(_)));
     let (selector_of, leaf_of) =
         (|block: &Block| document.page.selector_of(block.element?), |text: &str| Hash::leaf(text).to_string());
+    let scores = settings.focus_query.as_deref().map(|query| fit::Scores::by_words(query, &[&selection]));
     let request = Request {
         cap: settings.max_tokens,
         cursor: settings.cursor.as_deref().map(str::parse).transpose().map_err(refuse)?,
-        focus: settings.focus_query.as_deref(),
+        focus: scores.as_ref(),
         filter: settings.fit_markdown,
         sidecars: Wanted {
             blocks: settings.json_blocks || settings.rank_blocks || settings.tag_trust,

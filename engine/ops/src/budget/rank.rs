@@ -47,7 +47,8 @@ impl Operator for Rank {
 
 fn rank(mut documents: Vec<&mut Document>, settings: &Settings) -> Vec<f32> {
     let mut selections: Vec<_> = documents.iter_mut().map(|document| document.take_selection()).collect();
-    let scores = fit::keep_relevant(&mut selections, &settings.query, settings.limit);
+    let by_words = fit::Scores::by_words(&settings.query, &selections.iter().collect::<Vec<_>>());
+    let scores = fit::keep_relevant(&mut selections, &by_words, settings.limit);
     for (document, selection) in documents.into_iter().zip(selections) {
         document.select(selection);
         document.record(Rank::NAME, object(settings).into());

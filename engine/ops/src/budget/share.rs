@@ -58,15 +58,16 @@ fn share(documents: List<Document>, settings: &Settings) -> List<Fitted> {
         let origins = documents.values().map(|(_, document)| &document.origin);
         tokens::count(&combine(origins.zip(excerpts.iter().map(|blocks| markdown_of(blocks)))))
     };
+    let selections: Vec<_> = documents.values().map(|(selection, _)| selection).collect();
+    let scores = settings.focus_query.as_deref().map(|query| fit::Scores::by_words(query, &selections));
     let request = fit::Share {
         cap: settings.max_tokens,
         cap_each: settings.per_url_max_tokens,
-        focus: settings.focus_query.as_deref(),
+        focus: scores.as_ref(),
         filter: settings.fit_markdown,
         extra: settings.include_combined.then_some(&combined),
     };
-    let mut excerpts =
-        fit::share(&documents.values().map(|(selection, _)| selection).collect::<Vec<_>>(), &request).into_iter();
+    let mut excerpts = fit::share(&selections, &request).into_iter();
     documents.map(|(_, mut document)| {
         let excerpt = excerpts.next().expect("each document has an excerpt");
         let matched = excerpt.focus.as_ref().map(|focus| focus.status != FocusStatus::Miss);

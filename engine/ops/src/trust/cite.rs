@@ -64,7 +64,7 @@ impl<'a> Quoter<'a> {
 
 fn excerpt(block: &Block, claim: &str) -> String {
     let visible = block.visible_text();
-    let sentences: Vec<_> = visible.lines().flat_map(rank::sentences).collect();
+    let sentences: Vec<_> = visible.lines().flat_map(doc::text::sentences).collect();
     let best =
         rank::best_first(&rank::texts(claim, &sentences)).first().map_or(visible.as_str(), |&best| sentences[best]);
     best.trim().chars().take(EXCERPT_CHARS).collect()

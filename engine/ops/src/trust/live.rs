@@ -3,7 +3,7 @@
 use std::{iter, sync::Arc};
 
 use doc::Block;
-use fit::{MAX_BUDGET, rank};
+use fit::MAX_BUDGET;
 use flow::{Arguments, Call, Failure, List, NoSettings, Operator, Work, object};
 use formats::Page;
 use rustc_hash::FxHashSet;
@@ -145,6 +145,6 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
 
 fn sentences(block: &Block) -> Vec<String> {
     let visible = block.visible_text();
-    let sentences = visible.split(['\n', '…']).flat_map(rank::sentences).map(str::trim);
+    let sentences = visible.split(['\n', '…']).flat_map(doc::text::sentences).map(str::trim);
     sentences.filter(|sentence| !sentence.is_empty()).map(str::to_owned).collect()
 }

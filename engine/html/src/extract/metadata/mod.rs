@@ -7,8 +7,8 @@ use url::Url;
 
 use self::byline::Byline;
 pub(super) use self::title::stated_title;
+use crate::dom::text::plain_text;
 use crate::dom::{Dom, NodeId};
-use crate::markdown::plain_text;
 use doc::Meta;
 use doc::markdown::draft::one_line;
 
