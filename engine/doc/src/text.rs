@@ -16,6 +16,14 @@ pub fn sentences(text: &str) -> Vec<&str> {
     between(0, sentence_ends(text)).map(|range| &text[range]).collect()
 }
 
+/// The text itself, or its first `max_chars` characters and `…`.
+pub fn shortened(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// Where each sentence ends, after the space that follows it.
 pub(crate) fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
     let unicode_ends = stretches(text).flat_map(|stretch| {

@@ -1,0 +1,269 @@
+//! Where several versions of a page differ: the blocks, or the rows, lines and sentences of a long one.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use doc::{Block, BlockKind, diff::diff};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    Group, Position, block_key,
+    furniture::is_furniture,
+    join,
+    pieces::{MAX_PIECE_BYTES, Piece, pieces},
+};
+
+/// A longer run of pieces is given as several differences, so that one cannot crowd out the rest.
+const MAX_DIFFERENCE_BYTES: usize = 2000;
+/// Of a heading, a table's header or the line before.
+const MAX_CONTEXT_CHARS: usize = 160;
+
+/// What makes two blocks the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sameness {
+    Markdown,
+    /// Links may differ, as those of mirrors do.
+    VisibleText,
+}
+
+pub struct Comparison {
+    /// How many blocks every version has.
+    pub shared: usize,
+    /// In the order of the versions, and then of their blocks.
+    pub differences: Vec<Difference>,
+}
+
+/// Text that not every version has in the same section.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// The first block that holds it.
+    pub position: Position,
+    pub kind: BlockKind,
+    pub text: String,
+    /// The versions that have it.
+    pub holders: Vec<usize>,
+    /// The heading above it, of those that every version has.
+    pub section: Option<String>,
+    /// Whether `text` is less than the block.
+    pub is_partial: bool,
+    /// The names of the columns, for rows of a table.
+    pub header: Option<String>,
+    /// The line before, for lines of code or data.
+    pub after: Option<String>,
+    /// Only says how old a copy is or how often it was seen, as a line of each other version does.
+    pub is_minor: bool,
+}
+
+/// The order of the blocks within a section does not count. That of the rows or lines within a block does.
+pub fn compare(versions: &[Vec<&Block>], sameness: Sameness) -> Comparison {
+    let keys: Vec<Vec<String>> =
+        versions.iter().map(|blocks| blocks.iter().map(|block| key(block, sameness)).collect()).collect();
+    let sections = sections(versions, &keys);
+    let groups = join(keys.iter().zip(&sections).map(|(keys, sections)| placed_keys(keys, sections)));
+    let (shared, unshared): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|group| group.sources().count() == versions.len());
+
+    let mut by_section = BTreeMap::<&[&str], Vec<&Group>>::new();
+    for group in &unshared {
+        by_section.entry(&sections[group.first().source][group.first().row]).or_default().push(group);
+    }
+    let mut differences = Vec::new();
+    for (path, groups) in by_section {
+        let section = path.last().map(|heading| context(heading.trim_start_matches(['#', ' '])));
+        let section = Section::new(versions, &groups, sameness, section);
+        differences.extend(section.differences(&groups, &keys));
+    }
+    differences.sort_by_key(|difference| difference.position);
+    Comparison { shared: shared.len(), differences }
+}
+
+fn key(block: &Block, sameness: Sameness) -> String {
+    match sameness {
+        Sameness::Markdown => block.text.clone(),
+        Sameness::VisibleText => block_key(block),
+    }
+}
+
+/// For each block of each version, the headings above it. A heading that some version lacks is a difference by
+/// itself, and is passed over here, so that it does not make one of every block under it.
+fn sections<'a>(versions: &[Vec<&Block>], keys: &'a [Vec<String>]) -> Vec<Vec<Vec<&'a str>>> {
+    let headings = |(blocks, keys): (&Vec<&Block>, &'a Vec<String>)| -> FxHashSet<&'a str> {
+        blocks.iter().zip(keys).filter(|(block, _)| block.level.is_some()).map(|(_, key)| key.as_str()).collect()
+    };
+    let common = versions.iter().zip(keys).map(headings).reduce(|a, b| &a & &b).unwrap_or_default();
+    let paths_of = |(blocks, keys): (&Vec<&Block>, &'a Vec<String>)| {
+        let mut open: Vec<(u8, &str)> = Vec::new();
+        let mut paths = Vec::new();
+        for (block, key) in blocks.iter().zip(keys) {
+            let level = block.level.filter(|_| common.contains(key.as_str()));
+            if let Some(level) = level {
+                open.retain(|(outer, _)| *outer < level);
+            }
+            paths.push(open.iter().map(|(_, heading)| *heading).collect());
+            if let Some(level) = level {
+                open.push((level, key));
+            }
+        }
+        paths
+    };
+    versions.iter().zip(keys).map(paths_of).collect()
+}
+
+/// A block meets only one in the same section, and the second copy of a text only a second copy.
+fn placed_keys(keys: &[String], sections: &[Vec<&str>]) -> Vec<String> {
+    let mut copies = FxHashMap::<_, usize>::default();
+    let placed = keys.iter().zip(sections).map(|(key, section)| {
+        let copy = copies.entry((key, section)).or_default();
+        *copy += 1;
+        let headings: Vec<_> = section.iter().map(|heading| context(heading)).collect();
+        format!("{copy} {headings:?} {key}")
+    });
+    placed.collect()
+}
+
+fn context(text: &str) -> String {
+    doc::text::shortened(text, MAX_CONTEXT_CHARS)
+}
+
+/// The blocks of one section that not every version has, in pieces.
+struct Section<'a> {
+    versions: &'a [Vec<&'a Block>],
+    sameness: Sameness,
+    heading: Option<String>,
+    /// Of each version, in page order.
+    pieces: Vec<Vec<Piece>>,
+    /// The versions that have each of those pieces.
+    holders: Vec<Vec<Vec<usize>>>,
+    /// Which of its version's pieces each block is.
+    spans: BTreeMap<Position, Range<usize>>,
+}
+
+impl<'a> Section<'a> {
+    fn new(versions: &'a [Vec<&'a Block>], groups: &[&Group], sameness: Sameness, heading: Option<String>) -> Self {
+        let mut spans: BTreeMap<_, _> =
+            groups.iter().flat_map(|group| group.positions()).map(|&position| (position, 0..0)).collect();
+        let mut all: Vec<Vec<Piece>> = versions.iter().map(|_| Vec::new()).collect();
+        for (position, span) in &mut spans {
+            let own = &mut all[position.source];
+            let start = own.len();
+            own.extend(pieces(versions[position.source][position.row], sameness));
+            *span = start..own.len();
+        }
+        Self { versions, sameness, heading, holders: holders(&all), pieces: all, spans }
+    }
+
+    fn differences(&self, groups: &[&Group], keys: &[Vec<String>]) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        for group in groups {
+            let position = group.first();
+            let key = &keys[position.source][position.row];
+            let runs = self.differing_runs(position);
+            let whole = || Difference { holders: group.sources().collect(), ..self.difference(position, key.clone()) };
+            match runs {
+                // The same words, in other blocks or other markup.
+                None if self.sameness == Sameness::VisibleText => {}
+                None => {
+                    differences.push(Difference { is_partial: key.len() > MAX_DIFFERENCE_BYTES, ..shortened(whole()) })
+                }
+                Some(_) if key.len() <= MAX_PIECE_BYTES => differences.push(whole()),
+                Some(runs) if runs == [self.spans[&position].clone()] => differences.push(shortened(whole())),
+                Some(runs) => differences.extend(runs.into_iter().map(|run| self.part(position, run))),
+            }
+        }
+        self.mark_furniture(&mut differences);
+        differences
+    }
+
+    /// The runs of a block's pieces that the same versions lack, less those that an earlier version reports. `None`
+    /// if every version has all of its pieces.
+    fn differing_runs(&self, position: Position) -> Option<Vec<Range<usize>>> {
+        let holders = &self.holders[position.source];
+        let mut differing =
+            self.spans[&position].clone().filter(|&piece| holders[piece].len() < self.versions.len()).peekable();
+        differing.peek()?;
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        let mut bytes = 0;
+        for piece in differing.filter(|&piece| holders[piece][0] == position.source) {
+            let length = self.pieces[position.source][piece].text.len();
+            bytes += length;
+            match runs.last_mut() {
+                Some(run)
+                    if run.end == piece && holders[run.start] == holders[piece] && bytes <= MAX_DIFFERENCE_BYTES =>
+                {
+                    run.end += 1;
+                }
+                _ => {
+                    runs.push(piece..piece + 1);
+                    bytes = length;
+                }
+            }
+        }
+        Some(runs)
+    }
+
+    fn difference(&self, position: Position, text: String) -> Difference {
+        Difference {
+            position,
+            kind: self.versions[position.source][position.row].kind,
+            text,
+            holders: Vec::new(),
+            section: self.heading.clone(),
+            is_partial: false,
+            header: None,
+            after: None,
+            is_minor: false,
+        }
+    }
+
+    fn part(&self, position: Position, run: Range<usize>) -> Difference {
+        let pieces = &self.pieces[position.source];
+        let first = &pieces[run.start];
+        let mut text = first.text.clone();
+        for piece in &pieces[run.start + 1..run.end] {
+            text.extend([piece.separator, &piece.text]);
+        }
+        let has_context = first.needs_context && run.start > self.spans[&position].start;
+        Difference {
+            holders: self.holders[position.source][run.start].clone(),
+            is_partial: true,
+            header: first.header.as_ref().map(|names| context(&names.join(" | "))),
+            after: has_context.then(|| context(pieces[run.start - 1].text.trim())),
+            ..self.difference(position, text)
+        }
+    }
+
+    /// Furniture that only some versions have is a difference like any other.
+    fn mark_furniture(&self, differences: &mut [Difference]) {
+        let mut furniture: Vec<_> = differences
+            .iter_mut()
+            .filter(|it| it.kind == BlockKind::Paragraph && !it.is_partial && is_furniture(&it.text))
+            .collect();
+        let count = |version| furniture.iter().filter(|it| it.holders.contains(&version)).count();
+        let is_even = (1..self.versions.len()).all(|version| count(version) == count(0));
+        for difference in &mut furniture {
+            difference.is_minor = is_even;
+        }
+    }
+}
+
+fn shortened(difference: Difference) -> Difference {
+    Difference { text: doc::text::shortened(&difference.text, 2 * MAX_DIFFERENCE_BYTES), ..difference }
+}
+
+/// For each piece of each version, the versions that have it in the same order.
+fn holders(pieces: &[Vec<Piece>]) -> Vec<Vec<Vec<usize>>> {
+    let texts: Vec<Vec<&str>> =
+        pieces.iter().map(|pieces| pieces.iter().map(|piece| piece.text.as_str()).collect()).collect();
+    let mut holders: Vec<_> = texts.iter().map(|own| vec![(0..texts.len()).collect::<Vec<_>>(); own.len()]).collect();
+    for later in 1..texts.len() {
+        for earlier in 0..later {
+            let changes = diff(&texts[earlier], &texts[later]);
+            for piece in changes.removed {
+                holders[earlier][piece].retain(|&version| version != later);
+            }
+            for piece in changes.added {
+                holders[later][piece].retain(|&version| version != earlier);
+            }
+        }
+    }
+    holders
+}

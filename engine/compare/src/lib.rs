@@ -1,0 +1,18 @@
+//! What several documents share, and where they differ. No network, disk or clock.
+
+mod differences;
+mod furniture;
+mod join;
+mod pieces;
+#[cfg(test)]
+mod tests;
+
+pub use differences::{Comparison, Difference, Sameness, compare};
+pub use join::{Group, Position, block_key, join};
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
