@@ -4,7 +4,7 @@ mod progress;
 
 use std::sync::Arc;
 
-use flow::{Json, Plan};
+use flow::{Failure, Json, Object, Plan};
 use ops::{Caller, Connection, Toolbox};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -15,19 +15,32 @@ use rmcp::{
     },
     service::RequestContext,
 };
+use tokio::sync::Semaphore;
 
 use self::progress::Progress;
+
+/// A quarter of the server's, so that one client cannot shut the others out.
+const MAX_CALLS_PER_CONNECTION: usize = 256;
+const MAX_CALLS: usize = 1024;
+
+static CALLS: Semaphore = Semaphore::const_new(MAX_CALLS);
 
 /// Serves one connection.
 pub struct Server {
     toolbox: Arc<Toolbox>,
     connection: Arc<Connection>,
+    calls: Semaphore,
     needs_sessions: bool,
 }
 
 impl Server {
     pub fn new(toolbox: Arc<Toolbox>) -> Self {
-        Self { toolbox, connection: Arc::default(), needs_sessions: false }
+        Self {
+            toolbox,
+            connection: Arc::default(),
+            calls: Semaphore::new(MAX_CALLS_PER_CONNECTION),
+            needs_sessions: false,
+        }
     }
 
     /// For a transport on which only a session makes a connection. From 2026-07-28 the protocol has none, and a
@@ -72,6 +85,11 @@ impl ServerHandler for Server {
                 format!("Unknown tool: {}. OCCAM_PROFILE and the gates choose which tools a server has.", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
+        let (Ok(_of_connection), Ok(_of_server)) = (self.calls.try_acquire(), CALLS.try_acquire()) else {
+            let limits =
+                format!("At most {MAX_CALLS_PER_CONNECTION} calls of a connection run at once, and {MAX_CALLS} in all");
+            return Ok(response(Toolbox::failure_reply(Failure::new("server_busy", limits).retryable())));
+        };
         let progress = Progress::new(&context);
         let caller = Caller::Mcp(self.connection.clone());
         let reply = tokio::select! {
@@ -79,8 +97,11 @@ impl ServerHandler for Server {
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled", None)),
             never = progress.report() => match never {},
         };
-        let result = if reply["ok"] == true { CallToolResult::success } else { CallToolResult::error };
-        Ok(result(vec![ContentBlock::text(serde_json::to_string(&Json::from(reply)).expect("JSON values serialize"))])
-            .into())
+        Ok(response(reply))
     }
+}
+
+fn response(reply: Object) -> CallToolResponse {
+    let result = if reply["ok"] == true { CallToolResult::success } else { CallToolResult::error };
+    result(vec![ContentBlock::text(serde_json::to_string(&Json::from(reply)).expect("JSON values serialize"))]).into()
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     http::{Method, StatusCode},
-    middleware::map_response,
+    middleware::{from_fn_with_state, map_response},
     response::Response,
     routing::{MethodRouter, any_service},
 };
@@ -13,20 +13,25 @@ use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
 
-use super::MAX_MESSAGE_BYTES;
+use super::{
+    MAX_MESSAGE_BYTES,
+    sessions::{self, Sessions},
+};
 use crate::mcp::Server;
 
 /// Long enough that a pause in a conversation does not lose the declared budget.
 const SESSION_IDLE: Duration = Duration::from_secs(60 * 60);
 
 pub fn endpoint(toolbox: Arc<Toolbox>) -> MethodRouter {
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.keep_alive = Some(SESSION_IDLE);
+    let mut manager = LocalSessionManager::default();
+    manager.session_config.keep_alive = Some(SESSION_IDLE);
+    let manager = Arc::new(manager);
+    let bound = from_fn_with_state(Arc::new(Sessions::new(manager.clone())), sessions::bound);
     // The gate checks hosts, for WebSocket too.
     let config =
         StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(MAX_MESSAGE_BYTES);
     let connect = move || Ok(Server::new(toolbox.clone()).preferring_sessions());
-    any_service(StreamableHttpService::new(connect, Arc::new(sessions), config)).layer(map_response(confirm_deletion))
+    any_service(StreamableHttpService::new(connect, manager, config)).layer((bound, map_response(confirm_deletion)))
 }
 
 /// rmcp answers the end of a session with 202, which the official Python client reports as a failure.

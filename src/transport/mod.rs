@@ -2,6 +2,7 @@
 
 mod gate;
 mod http;
+mod sessions;
 mod stdio;
 mod websocket;
 

@@ -287,3 +287,33 @@ async fn on_stdio_an_oversized_request_is_answered_wherever_its_id_stands() {
     );
     assert!(answers[..2].iter().all(|answer| names_the_limit(&answer["error"])) && answers[2]["result"].is_object());
 }
+
+#[tokio::test]
+async fn the_session_that_was_silent_longest_makes_room_for_a_new_one() {
+    let server = Server::start("--http", &[]).await;
+    let active = server.connect(&[]).await.unwrap();
+    let silent = server.connect(&[]).await.unwrap();
+    let ping = async |connection: &Connection| {
+        let Wire::Http { url, headers, .. } = &connection.wire else { unreachable!() };
+        post(url, headers, json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}).to_string()).await.status()
+    };
+    assert_eq!(ping(&active).await, StatusCode::OK);
+    for _ in 2..=512 {
+        server.connect(&[]).await.unwrap();
+    }
+    assert_eq!([ping(&active).await, ping(&silent).await], [StatusCode::OK, StatusCode::NOT_FOUND]);
+}
+
+#[tokio::test]
+async fn a_connection_with_too_many_calls_is_refused_and_another_is_not() {
+    let site = Site::start(1).await.unwrap();
+    let stalled = json!({"url": site.put("/stalled", long_page().delayed(PATIENCE))});
+    let server = Server::start("--ws", &[]).await;
+    let mut busy = server.connect(&[]).await.unwrap();
+    for id in 1..=256 {
+        busy.send(call(id, "occam_transcode", stalled.clone())).await;
+    }
+    assert_eq!(busy.call(257, "occam_transcode", stalled).await["failure"]["code"], "server_busy");
+    let mut other = server.connect(&[]).await.unwrap();
+    assert_eq!(other.call(1, "occam_client_capabilities", json!({"context_tokens": 2048})).await["ok"], true);
+}

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use crate::{Allowed, BrowserConfig, Managed, Proxies, Search, SettingError, Settings, Translator};
+use crate::access::{Allowed, Proxies, SettingError, Settings};
+use crate::browser::BrowserConfig;
+use crate::services::{Managed, Search, Translator};
 
 #[derive(Clone, Debug)]
 pub struct Config {

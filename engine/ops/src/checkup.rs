@@ -122,7 +122,10 @@ async fn check_browser(config: &net::BrowserConfig) -> Finding {
     };
     match render_own_page(config).await {
         Ok(()) => Finding::working("browser", executable.display()),
-        Err(error) => Finding::broken("browser", error, INSTALL_BROWSER),
+        Err(error) => {
+            let remedy = error.downcast_ref().and_then(net::NetError::remedy);
+            Finding::broken("browser", error, remedy.unwrap_or(INSTALL_BROWSER))
+        }
     }
 }
 

@@ -2,16 +2,19 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use bytes::Bytes;
-use flow::{Call, Failure};
+use flow::{Call, Failure, Json, Object};
 use futures_util::future::BoxFuture;
 use net::Endpoint;
 use url::Url;
 
-use crate::{Services, Toolbox};
+use crate::{Services, Toolbox, passwords::Passwords};
 
 #[derive(Clone)]
 pub enum Caller {
@@ -30,14 +33,17 @@ pub struct Connection {
 pub struct Grants {
     /// The URLs typed. Each may be private, but opens no address other than its own.
     pub typed: Vec<Endpoint>,
+    /// Theirs, for the later pages of a crawl.
+    pub passwords: Passwords,
     /// Local files and standard input, already read: no operator opens a path.
     pub bodies: HashMap<Url, Bytes>,
 }
 
 impl Grants {
     pub fn typing<'a>(urls: impl IntoIterator<Item = &'a str>) -> Self {
-        let typed = urls.into_iter().filter_map(|url| Endpoint::of(&parse_url(url).ok()?).ok()).collect();
-        Self { typed, bodies: HashMap::new() }
+        let urls: Vec<_> = urls.into_iter().collect();
+        let typed = urls.iter().filter_map(|url| Endpoint::of(&parse_url(url).ok()?).ok()).collect();
+        Self { typed, passwords: Passwords::of(urls), bodies: HashMap::new() }
     }
 }
 
@@ -98,11 +104,48 @@ pub(crate) struct Context {
     pub toolbox: Arc<Toolbox>,
     pub caller: Caller,
     pub redirect_check: OnceLock<RedirectCheck>,
+    pub privacy: Privacy,
 }
 
 impl Context {
-    pub fn new(toolbox: Arc<Toolbox>, caller: Caller) -> Self {
-        Self { toolbox, caller, redirect_check: OnceLock::new() }
+    /// Takes the passwords out of `arguments`.
+    pub fn new(toolbox: Arc<Toolbox>, caller: Caller, arguments: &mut Object) -> Self {
+        let passwords = Passwords::take_from(arguments);
+        let is_typed = matches!(&caller, Caller::CommandLine(grants) if !grants.passwords.is_empty());
+        let is_signed_in = AtomicBool::new(is_typed || !passwords.is_empty());
+        let privacy = Privacy { passwords, is_signed_in, is_redacted: AtomicBool::new(false) };
+        Self { toolbox, caller, redirect_check: OnceLock::new(), privacy }
+    }
+}
+
+/// The secrets of one call, and what has become of them.
+pub(crate) struct Privacy {
+    passwords: Passwords,
+    is_signed_in: AtomicBool,
+    is_redacted: AtomicBool,
+}
+
+impl Privacy {
+    /// Keeps the call's reply out of the cache.
+    pub fn note_sign_in(&self) {
+        self.is_signed_in.store(true, Ordering::Release);
+    }
+
+    pub fn is_signed_in(&self) -> bool {
+        self.is_signed_in.load(Ordering::Acquire)
+    }
+
+    pub fn note_redaction(&self) {
+        self.is_redacted.store(true, Ordering::Release);
+    }
+
+    /// Whichever tool read the page, its reply says that something was masked.
+    pub fn warn_in(&self, reply: &mut Object) {
+        if self.is_redacted.load(Ordering::Acquire)
+            && let Json::Array(warnings) = reply.entry("warnings").or_insert(Json::Array(Vec::new()))
+        {
+            warnings.push("secret_redacted".into());
+        }
     }
 }
 
@@ -111,6 +154,16 @@ pub(crate) trait CallContext {
     fn caller(&self) -> &Caller;
     /// An operator may set it, for the reads that come after it.
     fn redirect_check(&self) -> &OnceLock<RedirectCheck>;
+    fn privacy(&self) -> &Privacy;
+
+    /// `url` with the password that the caller gave for it, if any. For a request, never for a reply.
+    fn with_password(&self, url: &Url) -> Option<Url> {
+        let typed = || match self.caller() {
+            Caller::CommandLine(grants) => grants.passwords.restore(url),
+            Caller::Mcp(_) => None,
+        };
+        self.privacy().passwords.restore(url).or_else(typed)
+    }
 
     fn services(&self) -> &Services {
         &self.toolbox().services
@@ -128,5 +181,9 @@ impl CallContext for Call {
 
     fn redirect_check(&self) -> &OnceLock<RedirectCheck> {
         &self.context::<Context>().redirect_check
+    }
+
+    fn privacy(&self) -> &Privacy {
+        &self.context::<Context>().privacy
     }
 }

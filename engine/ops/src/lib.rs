@@ -14,6 +14,7 @@ mod files;
 pub mod jobs;
 pub mod join;
 mod next_steps;
+mod passwords;
 mod playbook;
 mod read;
 mod recent;
@@ -30,6 +31,7 @@ pub use context::{Caller, Connection, Grants, Redirect, RedirectCheck, parse_url
 pub use files::replace_file;
 pub use net::{HostPattern, Import, SettingError, Settings};
 pub use next_steps::failure_codes;
+pub use passwords::without_password;
 pub use read::PDF_COMMAND;
 pub use services::Services;
 pub use toolbox::{Observer, Toolbox};

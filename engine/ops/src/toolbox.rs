@@ -64,28 +64,32 @@ impl Toolbox {
     pub async fn call(
         self: &Arc<Self>,
         tool: &Arc<Plan>,
-        arguments: Object,
+        mut arguments: Object,
         caller: Caller,
         observer: Option<Observer>,
     ) -> Object {
-        self.run(tool, arguments, Context::new(self.clone(), caller), observer).await
+        let context = Context::new(self.clone(), caller, &mut arguments);
+        self.run(tool, arguments, context, observer).await
     }
 
     /// A call whose reads follow a redirect only if `check` lets them.
     pub async fn call_checking_redirects(
         self: &Arc<Self>,
         tool: &Arc<Plan>,
-        arguments: Object,
+        mut arguments: Object,
         caller: Caller,
         check: RedirectCheck,
     ) -> Object {
-        let context = Context { redirect_check: check.into(), ..Context::new(self.clone(), caller) };
+        let context = Context { redirect_check: check.into(), ..Context::new(self.clone(), caller, &mut arguments) };
         self.run(tool, arguments, context, None).await
     }
 
     async fn run(&self, tool: &Arc<Plan>, arguments: Object, context: Context, observer: Option<Observer>) -> Object {
         let context = Arc::new(context);
-        self.engine.call(tool, Request { arguments, context, observer }).await.unwrap_or_else(Self::failure_reply)
+        let request = Request { arguments, context: context.clone(), observer };
+        let mut reply = self.engine.call(tool, request).await.unwrap_or_else(Self::failure_reply);
+        context.privacy.warn_in(&mut reply);
+        reply
     }
 
     /// A failure's reply, which always says what to do next.

@@ -6,36 +6,15 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::target::SessionId;
 use chromiumoxide::types::{EventMessage, Message, MethodId};
-use chromiumoxide::{Command, Method};
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use super::process::Process;
-use super::wire::Wire;
-use crate::NetError;
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct RawEvent {
-    pub method: String,
-    session_id: Option<String>,
-    pub params: Value,
-}
-
-impl Method for RawEvent {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for RawEvent {
-    fn session_id(&self) -> Option<&str> {
-        self.session_id.as_deref()
-    }
-}
+use super::wire::{RawEvent, Wire};
+use crate::access::NetError;
 
 pub(super) type Events = mpsc::UnboundedReceiver<RawEvent>;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use super::devtools::RawEvent;
+use super::wire::RawEvent;
 
 #[derive(Deserialize)]
 #[serde(rename_all_fields = "camelCase")]
@@ -15,7 +15,7 @@ pub(super) enum Event {
     #[serde(rename = "Fetch.requestPaused")]
     Paused(Paused),
     #[serde(rename = "Fetch.authRequired")]
-    AuthRequired { request_id: RequestId },
+    AuthRequired { request_id: RequestId, auth_challenge: Challenge },
     #[serde(rename = "Network.requestWillBeSent")]
     Sent {
         request_id: String,
@@ -45,6 +45,13 @@ impl Event {
         tagged[raw.method] = raw.params;
         serde_json::from_value(tagged).ok()
     }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Challenge {
+    /// `Server` or `Proxy`.
+    pub source: Option<String>,
+    pub realm: String,
 }
 
 /// A request that waits for our word, before it is sent or once its response has begun.

@@ -6,7 +6,8 @@ use chromiumoxide::cdp::browser_protocol::io::ReadParams;
 use reqwest::header::CONTENT_SECURITY_POLICY;
 
 use super::devtools::DevTools;
-use crate::{NetError, Response};
+use crate::access::NetError;
+use crate::http::Response;
 
 /// Such a page runs no script, ours included, so it is no more than its bytes.
 pub(super) fn forbids_scripts(head: &Response) -> bool {

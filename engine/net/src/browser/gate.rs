@@ -9,6 +9,7 @@ use std::net::Ipv4Addr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use hyper_util::client::proxy::matcher::Intercept;
@@ -16,10 +17,11 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use url::{Position, Url};
 
-use crate::guard::Reach;
-use crate::request::in_time;
-use crate::{Config, Endpoint, NetError, Request};
+use super::connect::{connect, is_socks};
+use crate::access::{Access, Endpoint, NetError};
+use crate::http::{Request, in_time};
 
+pub(super) const REALM: &str = "occamflow";
 const MAX_HEAD_BYTES: u64 = 1 << 20;
 /// Short, since a dead host with one blocking script holds up the whole page.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -27,13 +29,27 @@ const MAX_CONNECTIONS: usize = 128;
 
 pub(super) struct Gate {
     listener: TcpListener,
+    /// Keeps other users of the machine from reaching the operator's proxy through the gate.
+    password: String,
     /// Chromium learns only that a connection failed; this keeps why.
     failures: Mutex<HashMap<Endpoint, NetError>>,
 }
 
 impl Gate {
     pub async fn bind() -> io::Result<Self> {
-        Ok(Self { listener: TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, failures: Mutex::default() })
+        let mut random = [0; 18];
+        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        Ok(Self { listener, password: BASE64_STANDARD.encode(random), failures: Mutex::default() })
+    }
+
+    pub fn password(&self) -> &str {
+        &self.password
+    }
+
+    fn knows(&self, head: &Head) -> bool {
+        let expected = format!("Basic {}", BASE64_STANDARD.encode(format!("{REALM}:{}", self.password)));
+        head.authorization.as_deref() == Some(expected.as_bytes())
     }
 
     pub fn url(&self) -> io::Result<String> {
@@ -45,12 +61,12 @@ impl Gate {
     }
 
     /// Serves the page until this future is dropped, which also cuts its connections.
-    pub async fn serve(&self, config: &Config, request: &Request) -> io::Error {
+    pub async fn serve(&self, access: &Access, request: &Request) -> io::Error {
         let mut connections = FuturesUnordered::new();
         loop {
             tokio::select! {
                 accepted = self.listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                    Ok((stream, _)) => connections.push(self.relay(stream, config, request)),
+                    Ok((stream, _)) => connections.push(self.relay(stream, access, request)),
                     Err(error) => return error,
                 },
                 Some(_) = connections.next() => {}
@@ -58,13 +74,21 @@ impl Gate {
         }
     }
 
-    async fn relay(&self, stream: TcpStream, config: &Config, request: &Request) -> io::Result<()> {
+    async fn relay(&self, stream: TcpStream, access: &Access, request: &Request) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let mut page = BufReader::new(stream);
         let head = Head::read(&mut page).await?;
+        // Without an outgoing proxy, the gate offers nothing that a local user could not do alone.
+        if access.proxies.may_be_used() && !self.knows(&head) {
+            let challenge = format!(
+                "HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"{REALM}\"\r\n\
+                 Content-Length: 0\r\nConnection: close\r\n\r\n"
+            );
+            return page.write_all(challenge.as_bytes()).await;
+        }
         let endpoint = Endpoint::of(&head.url).map_err(io::Error::other)?;
-        let proxy = config.proxies.route(&head.url);
-        let reach = config.allowed.reach(&endpoint, request.grant.as_ref());
+        let proxy = access.proxies.route(&head.url);
+        let reach = access.allowed.reach(&endpoint, request.grant.as_ref());
         let connected = if request.session.as_ref().is_some_and(|session| session.cookies_would_stray(&head.url)) {
             Err(NetError::network(&head.url, "the session is not for this port, and a browser would send its cookies"))
         } else {
@@ -75,6 +99,8 @@ impl Gate {
             io::ErrorKind::ConnectionRefused
         })?;
         server.set_nodelay(true)?;
+        // Through SOCKS, the connection leads to the server itself.
+        let proxy = proxy.filter(|proxy| !is_socks(proxy));
         if head.is_tunnel() && proxy.is_none() {
             page.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
         } else {
@@ -84,42 +110,13 @@ impl Gate {
     }
 }
 
-async fn connect(url: &Url, reach: Reach, proxy: Option<&Intercept>) -> Result<TcpStream, NetError> {
-    let endpoint = Endpoint::of(url)?;
-    let addresses = match proxy.and_then(|proxy| Url::parse(&proxy.uri().to_string()).ok()) {
-        None => endpoint.resolve(reach).await?,
-        Some(proxy) if proxy.scheme() == "http" => {
-            endpoint.check_for_proxy(reach).await?;
-            Endpoint::of(&proxy)?.resolve(Reach::Anywhere).await?
-        }
-        Some(proxy) => return Err(NetError::network(&proxy, "the browser needs an http:// proxy")),
-    };
-    // An address that swallows packets, as broken IPv6 does, holds up the next one only briefly (RFC 8305).
-    let attempts = addresses.into_iter().zip(0..).map(|(address, place)| {
-        Box::pin(async move {
-            if place > 0 {
-                tokio::time::sleep(Duration::from_millis(250) * place).await;
-            }
-            TcpStream::connect(address).await
-        })
-    });
-    let mut attempts: FuturesUnordered<_> = attempts.collect();
-    let mut failure = io::ErrorKind::AddrNotAvailable.into();
-    while let Some(attempt) = attempts.next().await {
-        match attempt {
-            Ok(stream) => return Ok(stream),
-            Err(error) => failure = error,
-        }
-    }
-    Err(NetError::network(url, failure))
-}
-
 /// The head of a request as Chromium sends it to a proxy.
 struct Head {
     method: String,
     target: String,
     url: Url,
     fields: Vec<Vec<u8>>,
+    authorization: Option<Vec<u8>>,
 }
 
 impl Head {
@@ -130,10 +127,15 @@ impl Head {
         let (method, target) = words.next().zip(words.next()).ok_or(io::ErrorKind::InvalidData)?;
         let url = if method == "CONNECT" { format!("https://{target}").parse() } else { target.parse() };
         let mut fields = Vec::new();
+        let mut authorization = None;
         while let Some(field) = lines.next_segment().await?.filter(|line| line != b"\r") {
-            fields.extend((!field.starts_with(b"Proxy-")).then_some(field));
+            if let Some(value) = field.strip_prefix(b"Proxy-Authorization:") {
+                authorization = Some(value.trim_ascii().to_vec());
+            } else if !field.starts_with(b"Proxy-") {
+                fields.push(field);
+            }
         }
-        Ok(Self { method, target, url: url.map_err(io::Error::other)?, fields })
+        Ok(Self { method, target, url: url.map_err(io::Error::other)?, fields, authorization })
     }
 
     fn is_tunnel(&self) -> bool {

@@ -1,7 +1,9 @@
 //! Rendering pages in Chromium, which starts on first need, stays warm, and closes when idle.
 
+mod connect;
 mod devtools;
 mod events;
+mod executable;
 mod file;
 mod gate;
 mod process;
@@ -13,7 +15,6 @@ mod wire;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -21,16 +22,16 @@ use tokio::time::timeout;
 use self::devtools::DevTools;
 use self::process::Process;
 use self::tab::{HUNG_AFTER, Tab};
-use crate::request::in_time;
-use crate::{Client, Config, Endpoint, NetError, Request, Response};
+use crate::access::{Access, Endpoint, NetError};
+use crate::http::{Request, Response, in_time};
 
-const PAGES_AT_ONCE: usize = 8;
+const MAX_PAGES: usize = 8;
 /// A page that has not settled by then has hung. It leaves a call with the default deadline time for a provider.
 const LONGEST_VISIT: Duration = Duration::from_secs(35);
 
 #[derive(Clone, Debug)]
 pub struct BrowserConfig {
-    /// Without it, Chromium, Chrome or Edge is looked for on `PATH` and in the platform's usual places.
+    /// Without it, Chromium, Chrome, Edge or Brave is looked for where such programs are installed.
     pub executable: Option<PathBuf>,
     pub idle_timeout: Duration,
 }
@@ -43,25 +44,14 @@ impl Default for BrowserConfig {
 
 impl BrowserConfig {
     pub fn find_executable(&self) -> Result<PathBuf, NetError> {
-        let found = || default_executable(DetectionOptions::default()).ok();
-        self.executable.clone().or_else(found).ok_or_else(|| NetError::NoBrowser("none was found on PATH".into()))
-    }
-}
-
-impl Client {
-    /// Loads a URL in a fresh browser context and gives its HTML once it has settled. Any status is a `Response`.
-    pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
-        let rendering = async {
-            let endpoint = Endpoint::of(&request.url)?;
-            // The gate would refuse it too, but only after Chromium had started.
-            endpoint.check_for_proxy(self.config.allowed.reach(&endpoint, request.grant.as_ref())).await?;
-            self.browser.render(&self.config, request).await
-        };
-        in_time(request.deadline, &request.url, rendering).await.map(|response| request.redact(response))
+        let found = self.executable.clone().or_else(executable::find);
+        found.ok_or_else(|| NetError::NoBrowser("none was found on PATH".into()))
     }
 }
 
 pub(crate) struct Browser {
+    config: BrowserConfig,
+    access: Access,
     pages: Semaphore,
     warm: Mutex<Option<Warm>>,
 }
@@ -73,30 +63,39 @@ struct Warm {
 }
 
 impl Browser {
-    pub fn new() -> Self {
-        Self { pages: Semaphore::new(PAGES_AT_ONCE), warm: Mutex::default() }
+    pub fn new(config: BrowserConfig, access: Access) -> Self {
+        Self { config, access, pages: Semaphore::new(MAX_PAGES), warm: Mutex::default() }
     }
 
-    async fn render(&self, config: &Config, request: &Request) -> Result<Response, NetError> {
+    pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
+        let response = in_time(request.deadline, &request.url, self.visit(request)).await?;
+        Ok(request.redact(response))
+    }
+
+    async fn visit(&self, request: &Request) -> Result<Response, NetError> {
+        let endpoint = Endpoint::of(&request.url)?;
+        // The gate would refuse it too, but only after Chromium had started.
+        endpoint.check_for_proxy(self.access.allowed.reach(&endpoint, request.grant.as_ref())).await?;
         let _page = self.pages.acquire().await;
         // The first try may find that Chromium has died or hung since the last read.
-        let tab = match self.tab(&config.browser, request).await {
-            Err(NetError::Render(_)) => self.tab(&config.browser, request).await,
+        let tab = match self.tab(request).await {
+            Err(NetError::Render(_)) => self.tab(request).await,
             tab => tab,
         };
-        let outcome = in_time(Instant::now() + LONGEST_VISIT, &request.url, visit::visit(tab?, config, request)).await;
+        let outcome =
+            in_time(Instant::now() + LONGEST_VISIT, &request.url, visit::visit(tab?, &self.access, request)).await;
         if let Ok(Some(warm)) = self.warm.try_lock().as_deref_mut() {
             warm.spare.get_or_insert_with(|| tokio::spawn(Tab::open(warm.devtools.clone())));
         }
         outcome
     }
 
-    async fn tab(&self, config: &BrowserConfig, request: &Request) -> Result<Tab, NetError> {
+    async fn tab(&self, request: &Request) -> Result<Tab, NetError> {
         let (devtools, opening) = {
             let mut slot = self.warm.lock().await;
             let warm = match slot.take().filter(|warm| warm.devtools.is_open()) {
                 Some(warm) => slot.insert(warm),
-                None => slot.insert(Warm { devtools: launch(config).await?, spare: None }),
+                None => slot.insert(Warm { devtools: launch(&self.config).await?, spare: None }),
             };
             // In a task of its own, so that a cancelled call leaves no half-made context behind.
             let opening = warm.spare.take().unwrap_or_else(|| tokio::spawn(Tab::open(warm.devtools.clone())));
@@ -104,7 +103,7 @@ impl Browser {
         };
         let ready = async {
             let tab = opening.await.map_err(NetError::render)??;
-            tab.prepare(request.session.as_deref()).await.map(|()| tab)
+            tab.prepare(request).await.map(|()| tab)
         };
         match timeout(HUNG_AFTER, ready).await {
             Ok(tab) => tab,
@@ -121,5 +120,10 @@ async fn launch(config: &BrowserConfig) -> Result<DevTools, NetError> {
     let failed = |cause: String| NetError::NoBrowser(format!("{} did not start: {cause}", executable.display()));
     let process = Process::spawn(&executable).map_err(|error| failed(error.to_string()))?;
     let connected = timeout(2 * HUNG_AFTER, DevTools::connect(process, config.idle_timeout)).await;
-    connected.unwrap_or_else(|_| Err("it gave no sign of life".into())).map_err(failed)
+    match connected {
+        Ok(Ok(devtools)) => Ok(devtools),
+        Ok(Err(cause)) if wire::blames_sandbox(&cause) => Err(NetError::NoSandbox),
+        Ok(Err(cause)) => Err(failed(cause)),
+        Err(_) => Err(failed("it gave no sign of life".into())),
+    }
 }

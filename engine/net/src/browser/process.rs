@@ -56,7 +56,7 @@ pub(super) struct Process {
 
 impl Process {
     pub fn spawn(executable: &Path) -> io::Result<Self> {
-        let profile = tempfile::Builder::new().prefix("occamflow-").tempdir()?;
+        let profile = make_profile()?;
         #[cfg(target_os = "linux")]
         trust_system_certificates(profile.path())?;
         let mut command = Wire::command(executable);
@@ -70,7 +70,10 @@ impl Process {
         {
             // Chromium's sandbox refuses to run as root, and a folder that we just made tells who we are.
             let is_root = std::os::unix::fs::MetadataExt::uid(&profile.path().metadata()?) == 0;
-            command.args(is_root.then_some("--no-sandbox")).process_group(0);
+            if is_root {
+                command.arg("--no-sandbox");
+            }
+            command.process_group(0);
         }
         let child = command.stderr(Stdio::piped()).kill_on_drop(true).spawn()?;
         Ok(Self {
@@ -86,8 +89,22 @@ impl Process {
     }
 }
 
-pub(super) fn exited_at_once(last_words: &str) -> io::Error {
-    io::Error::other(format!("it exited at once. {last_words}").trim_end())
+/// Chromium puts a socket in its temporary folder, and dies if that path is longer than about 107 bytes.
+fn make_profile() -> io::Result<TempDir> {
+    const MAX_PARENT_BYTES: usize = 40;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("occamflow-");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    if cfg!(not(target_os = "linux")) || std::env::temp_dir().as_os_str().len() <= MAX_PARENT_BYTES {
+        return builder.tempdir();
+    }
+    builder.tempdir_in("/tmp").map_err(|error| {
+        io::Error::other(format!(
+            "TMPDIR is too long for its socket, and /tmp cannot be used ({error}). \
+             Set TMPDIR to a path of at most {MAX_PARENT_BYTES} bytes"
+        ))
+    })
 }
 
 /// On Linux, Chromium does not read the system's certificates. This is the preference behind its `CACertificates` policy.

@@ -15,8 +15,9 @@ use serde_json::json;
 
 use super::devtools::{DevTools, Events};
 use super::gate::Gate;
+use crate::access::NetError;
+use crate::http::Request;
 use crate::session::Cookie;
-use crate::{NetError, Session};
 
 /// A Chromium that takes longer over its own housekeeping has hung.
 pub(super) const HUNG_AFTER: Duration = Duration::from_secs(15);
@@ -53,17 +54,21 @@ impl Tab {
         Ok(Self { page, events, gate, main_frame: target.into(), _context: context })
     }
 
-    /// Signs in, and chooses the requests to be asked about: all of them only if a session may add headers.
-    pub async fn prepare(&self, session: Option<&Session>) -> Result<(), NetError> {
+    /// Signs in, and chooses the requests to be asked about: all of them only if headers may be added.
+    pub async fn prepare(&self, request: &Request) -> Result<(), NetError> {
         let pattern =
             |resource_type, stage| RequestPattern { url_pattern: None, resource_type, request_stage: Some(stage) };
         let mut patterns = vec![pattern(Some(ResourceType::Document), RequestStage::Response)];
-        if let Some(session) = session {
-            patterns.push(pattern(None, RequestStage::Request));
+        if let Some(session) = &request.session {
             // One at a time, since Chromium refuses a whole list for one cookie that it dislikes.
-            session.cookies.iter().for_each(|cookie| self.page.send(SetCookiesParams::new(vec![cookie_param(cookie)])));
+            for cookie in &session.cookies {
+                self.page.send(SetCookiesParams::new(vec![cookie_param(cookie)]));
+            }
             let restore = format!("occamflow.restore({})", json!(session.origins));
             self.page.call(AddScriptToEvaluateOnNewDocumentParams::new(restore)).await?;
+        }
+        if request.is_signed_in() {
+            patterns.push(pattern(None, RequestStage::Request));
         } else {
             let paused = [
                 ResourceType::Document,

@@ -17,24 +17,23 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::devtools::DevTools;
-use super::events::{Event, Frame, Paused};
+use super::events::{Challenge, Event, Frame, Paused};
 use super::file::{forbids_scripts, is_file, read_file};
-use super::gate::Gate;
+use super::gate::{self, Gate};
 use super::settle::{Progress, Settling};
 use super::tab::Tab;
-use crate::error::host_of;
-use crate::request::{MAX_REDIRECTS, RENDERED_HTML};
-use crate::{Config, Endpoint, NetError, Request, Response};
+use crate::access::{Access, Endpoint, MAX_REDIRECTS, NetError, host_of};
+use crate::http::{RENDERED_HTML, Request, Response};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(15);
 
-pub(super) async fn visit(mut tab: Tab, config: &Config, request: &Request) -> Result<Response, NetError> {
+pub(super) async fn visit(mut tab: Tab, access: &Access, request: &Request) -> Result<Response, NetError> {
     let mut visit = Visit {
         page: &tab.page,
         gate: &tab.gate,
         main_frame: &tab.main_frame,
         request,
-        limit: config.max_response_bytes,
+        limit: access.max_response_bytes,
         hops: request.redirects,
         load: None,
         shown: None,
@@ -43,7 +42,7 @@ pub(super) async fn visit(mut tab: Tab, config: &Config, request: &Request) -> R
         question: pending().boxed(),
     };
     tab.page.send(NavigateParams::new(request.url.as_str()));
-    let mut serving = std::pin::pin!(tab.gate.serve(config, request));
+    let mut serving = std::pin::pin!(tab.gate.serve(access, request));
     loop {
         let outcome = tokio::select! {
             // Events first: an answer must be judged in the light of all that came before it.
@@ -98,9 +97,8 @@ impl Visit<'_> {
     async fn on_event(&mut self, event: Event) -> Outcome {
         match event {
             Event::Paused(paused) => return self.on_paused(paused).await.map(|()| None),
-            Event::AuthRequired { request_id } => {
-                let refusal = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
-                self.page.send(ContinueWithAuthParams::new(request_id, refusal));
+            Event::AuthRequired { request_id, auth_challenge } => {
+                self.page.send(ContinueWithAuthParams::new(request_id, self.answer_challenge(&auth_challenge)));
             }
             // A worker's script has no loader, and its end is reported to the worker.
             Event::Sent { request_id, loader_id, frame_id, r#type, document_url } => {
@@ -130,6 +128,18 @@ impl Visit<'_> {
             Event::Navigated { .. } | Event::Moved { .. } => {}
         }
         Ok(None)
+    }
+
+    /// Only the gate is answered. A site gets its credentials unasked, or not at all.
+    fn answer_challenge(&self, challenge: &Challenge) -> AuthChallengeResponse {
+        if challenge.source.as_deref() != Some("Proxy") || challenge.realm != gate::REALM {
+            return AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
+        }
+        AuthChallengeResponse {
+            response: AuthChallengeResponseResponse::ProvideCredentials,
+            username: Some(gate::REALM.to_owned()),
+            password: Some(self.gate.password().to_owned()),
+        }
     }
 
     /// Whether a frame's text becomes part of the page.
@@ -163,7 +173,7 @@ impl Visit<'_> {
         } else if let (true, Some(status), Some(load)) = (is_main, paused.response_status_code, &mut self.load) {
             let fields = paused.response_headers.into_iter();
             let headers = fields.filter_map(|field| field.name.parse().ok().zip(field.value.parse().ok())).collect();
-            let head = Response { url, status, headers, body: Bytes::new(), redirects: self.hops - 1 };
+            let head = Response { redirects: self.hops - 1, ..Response::new(url, status, headers, Bytes::new()) };
             if (is_file(&head) && self.shown.is_none()) || forbids_scripts(&head) {
                 let file = read_file(self.page.clone(), paused.request_id, head, self.limit);
                 self.question = file.map(Answer::File).boxed();
@@ -177,12 +187,15 @@ impl Visit<'_> {
 
     /// Chromium does not carry these over a redirect; it asks again about each hop.
     fn signed_headers(&self, url: &Url, paused: &Paused) -> Option<Vec<HeaderEntry>> {
-        let added = self.request.session.as_ref()?.headers_for(url, &self.request.url);
-        let own = paused.request.headers.iter().filter(|(own, _)| added.iter().all(|(name, _)| name != own.as_str()));
+        let added = self.request.credentials_for(url);
+        if added.is_empty() {
+            return None;
+        }
+        let own = paused.request.headers.iter().filter(|(name, _)| !added.contains_key(name.as_str()));
         let own = own.map(|(name, value)| HeaderEntry::new(name, value));
         let entries =
             added.iter().map(|(name, value)| HeaderEntry::new(name.as_str(), String::from_utf8_lossy(value.as_ref())));
-        (!added.is_empty()).then(|| own.chain(entries).collect())
+        Some(own.chain(entries).collect())
     }
 
     fn on_ended(&mut self, request_id: String, error: Option<String>) -> Outcome {

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 use url::{Position, Url};
 
-use super::{Service, ServiceError};
-use crate::request::RENDERED_HTML;
-use crate::{Client, HostPattern, Request, Response, SettingError, Settings};
+use super::service::{Service, ServiceError};
+use crate::access::{HostPattern, SettingError, Settings};
+use crate::http::{Http, RENDERED_HTML, Request, Response};
 
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
 
@@ -51,20 +51,18 @@ impl Managed {
 
     /// Only listed domains go to a provider, and never a request that is signed in.
     pub fn takes(&self, request: &Request) -> bool {
-        let anonymous =
-            request.session.is_none() && request.url.username().is_empty() && request.url.password().is_none();
-        anonymous && self.domains.iter().any(|domain| domain.matches(&request.url))
+        !request.is_signed_in() && self.domains.iter().any(|domain| domain.matches(&request.url))
     }
 
     /// The status of the response is the page's own. The provider's cache is bypassed, since a receipt bears a time.
-    pub async fn fetch(&self, client: &Client, request: &Request) -> Result<Response, ServiceError> {
+    pub async fn fetch(&self, http: &Http, request: &Request) -> Result<Response, ServiceError> {
         match self.provider {
-            Provider::Firecrawl => self.firecrawl(client, request).await,
-            Provider::Jina => self.jina(client, request).await,
+            Provider::Firecrawl => self.firecrawl(http, request).await,
+            Provider::Jina => self.jina(http, request).await,
         }
     }
 
-    async fn firecrawl(&self, client: &Client, request: &Request) -> Result<Response, ServiceError> {
+    async fn firecrawl(&self, http: &Http, request: &Request) -> Result<Response, ServiceError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Scraped {
@@ -78,19 +76,24 @@ impl Managed {
         struct Metadata {
             url: Option<String>,
             status_code: Option<u16>,
+            content_type: Option<String>,
         }
 
         let service = &self.service;
         let formats = ["rawHtml", "markdown"];
         let body = json!({ "url": request.url, "formats": formats, "maxAge": 0, "skipTlsVerification": false });
-        let call = service.with_bearer(service.request(client, Method::POST, service.endpoint("/v2/scrape")));
-        let Envelope::<Scraped> { data } = service.send(client, call.json(&body), request.deadline).await?;
-        let body = data.raw_html.map(|html| (RENDERED_HTML, html)).or(data.markdown.map(|text| (MARKDOWN, text)));
-        let body = body.ok_or(ServiceError::Malformed(service.name))?;
+        let call = service.with_bearer(service.request(http, Method::POST, service.endpoint("/v2/scrape")));
+        let Envelope::<Scraped> { data } = service.send(http, call.json(&body), request.deadline).await?;
+        let body = match (raw_type(data.metadata.content_type.as_deref()), data.raw_html, data.markdown) {
+            (Some(content_type), Some(raw), _) => (content_type, raw),
+            (_, _, Some(markdown)) => (MARKDOWN, markdown),
+            (None, Some(html), None) => (RENDERED_HTML, html),
+            (_, None, None) => return Err(ServiceError::Malformed(service.name)),
+        };
         Ok(response(request, data.metadata.url, data.metadata.status_code, body))
     }
 
-    async fn jina(&self, client: &Client, request: &Request) -> Result<Response, ServiceError> {
+    async fn jina(&self, http: &Http, request: &Request) -> Result<Response, ServiceError> {
         #[derive(Deserialize)]
         struct Read {
             title: Option<String>,
@@ -100,10 +103,16 @@ impl Managed {
         }
 
         let service = &self.service;
-        let mut url = service.endpoint(&format!("/{}", &request.url[..Position::AfterPath]));
-        url.set_query(request.url.query());
-        let call = service.with_bearer(service.request(client, Method::GET, url)).header("x-no-cache", "true");
-        let Envelope::<Read> { data } = service.send(client, call, request.deadline).await?;
+        // A fragment is never sent as part of a URL, so a page that routes by it has to be named in a body.
+        let call = if request.url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!'])) {
+            service.request(http, Method::POST, service.endpoint("/")).json(&json!({ "url": request.url }))
+        } else {
+            let mut url = service.endpoint(&format!("/{}", &request.url[..Position::AfterPath]));
+            url.set_query(request.url.query());
+            service.request(http, Method::GET, url)
+        };
+        let call = service.with_bearer(call).header("x-no-cache", "true");
+        let Envelope::<Read> { data } = service.send(http, call, request.deadline).await?;
         // Jina answers 200 for an error page, and gives the page's status in a warning.
         let status = data.warning.and_then(|text| text.split_once("returned error ")?.1.get(..3)?.parse().ok());
         let title = data.title.unwrap_or_default().replace(['\r', '\n'], " ");
@@ -112,12 +121,22 @@ impl Managed {
     }
 }
 
-fn response(request: &Request, url: Option<String>, status: Option<u16>, body: (&'static str, String)) -> Response {
-    Response {
-        url: url.and_then(|url| Url::parse(&url).ok()).unwrap_or_else(|| request.url.clone()),
-        status: status.unwrap_or(200),
-        headers: HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(body.0))]),
-        body: body.1.into(),
-        redirects: 0,
+/// What Firecrawl's `rawHtml` holds for a page of this type. `None` for a file that it has converted, such as a PDF.
+fn raw_type(content_type: Option<&str>) -> Option<&'static str> {
+    let content_type = content_type.unwrap_or("text/html").to_ascii_lowercase();
+    match content_type.split(';').next().unwrap_or_default().trim() {
+        "" | "text/html" | "application/xhtml+xml" => Some(RENDERED_HTML),
+        "text/markdown" => Some(MARKDOWN),
+        other if other.ends_with("json") => Some("application/json"),
+        other if other.ends_with("xml") => Some("application/xml; charset=utf-8"),
+        other if other.starts_with("text/") => Some("text/plain; charset=utf-8"),
+        _ => None,
     }
+}
+
+fn response(request: &Request, url: Option<String>, status: Option<u16>, body: (&'static str, String)) -> Response {
+    let (content_type, text) = body;
+    let url = url.and_then(|url| Url::parse(&url).ok()).unwrap_or_else(|| request.url.clone());
+    let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
+    Response::new(url, status.unwrap_or(200), headers, text.into())
 }

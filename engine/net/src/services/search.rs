@@ -6,8 +6,9 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Service, ServiceError};
-use crate::{Client, SettingError, Settings};
+use super::service::{Service, ServiceError};
+use crate::access::{SettingError, Settings};
+use crate::http::Http;
 
 /// The most that Brave and Tavily give for one request.
 const MAX_RESULTS: usize = 20;
@@ -36,6 +37,9 @@ pub struct SearchResult {
 #[derive(Default, Deserialize)]
 struct Results {
     results: Vec<SearchResult>,
+    /// From SearXNG: each engine that failed, and why.
+    #[serde(default)]
+    unresponsive_engines: Vec<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -65,36 +69,47 @@ impl Search {
     /// Asks for `count` results. SearXNG cannot be told a number, and gives its whole first page.
     pub async fn find(
         &self,
-        client: &Client,
+        http: &Http,
         query: &str,
         count: usize,
         deadline: Instant,
     ) -> Result<Vec<SearchResult>, ServiceError> {
-        let (service, count) = (&self.service, count.min(MAX_RESULTS));
+        let service = &self.service;
+        let count = count.min(MAX_RESULTS);
         let found: Results = match self.provider {
             Provider::Searxng => {
-                let call = service.with_bearer(service.request(client, Method::GET, service.endpoint("/search")));
+                let call = service.with_bearer(service.request(http, Method::GET, service.endpoint("/search")));
                 let call = call.query(&[("q", query), ("format", "json")]);
-                service.send(client, call, deadline).await.map_err(explain_searxng)?
+                service.send(http, call, deadline).await.map_err(explain_searxng)?
             }
             Provider::Brave => {
-                let call = service.request(client, Method::GET, service.endpoint("/res/v1/web/search"));
+                let call = service.request(http, Method::GET, service.endpoint("/res/v1/web/search"));
                 let call = call.header("x-subscription-token", service.key.as_deref().unwrap_or_default());
                 let call = call.query(&[("q", query), ("count", &count.to_string()), ("text_decorations", "false")]);
-                service.send::<BraveResults>(client, call, deadline).await?.web.unwrap_or_default()
+                service.send::<BraveResults>(http, call, deadline).await?.web.unwrap_or_default()
             }
             Provider::Tavily => {
-                let call = service.with_bearer(service.request(client, Method::POST, service.endpoint("/search")));
-                service.send(client, call.json(&json!({ "query": query, "max_results": count })), deadline).await?
+                let call = service.with_bearer(service.request(http, Method::POST, service.endpoint("/search")));
+                service.send(http, call.json(&json!({ "query": query, "max_results": count })), deadline).await?
             }
         };
+        if found.results.is_empty() && !found.unresponsive_engines.is_empty() {
+            let engines: Vec<_> = found.unresponsive_engines.iter().map(|failure| failure.join(": ")).collect();
+            return Err(ServiceError::EnginesFailed(engines.join(", ")));
+        }
         Ok(found.results)
     }
 }
 
-fn explain_searxng(mut error: ServiceError) -> ServiceError {
-    if let ServiceError::Refused { status: 403, reason, .. } = &mut error {
-        *reason = "add `json` to `search.formats` in its settings.yml".into();
-    }
-    error
+fn explain_searxng(error: ServiceError) -> ServiceError {
+    let ServiceError::Refused { service, status, retry_after, .. } = error else { return error };
+    let remedy = match (status, retry_after) {
+        (403, _) => "add `json` to `search.formats` in its settings.yml",
+        // The limiter turns away whatever is not a browser, and never names a time to come back.
+        (429, None) => {
+            "set `server.limiter: false` in its settings.yml, or add this machine to `pass_ip` in limiter.toml"
+        }
+        _ => return error,
+    };
+    ServiceError::Misconfigured { service, status, remedy }
 }

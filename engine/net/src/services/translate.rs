@@ -6,8 +6,9 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Service, ServiceError};
-use crate::{Client, SettingError, Settings};
+use super::service::{Service, ServiceError};
+use crate::access::{SettingError, Settings};
+use crate::http::Http;
 
 #[derive(Clone, Debug)]
 pub struct Translator(Service);
@@ -28,7 +29,7 @@ impl Translator {
     /// Translates plain text from whatever language it is in.
     pub async fn translate(
         &self,
-        client: &Client,
+        http: &Http,
         text: &str,
         target: &str,
         deadline: Instant,
@@ -37,7 +38,7 @@ impl Translator {
         if let Some(key) = &self.0.key {
             body["api_key"] = json!(key);
         }
-        let call = self.0.request(client, Method::POST, self.0.endpoint("/translate")).json(&body);
-        Ok(self.0.send::<Translated>(client, call, deadline).await?.translated_text)
+        let call = self.0.request(http, Method::POST, self.0.endpoint("/translate")).json(&body);
+        Ok(self.0.send::<Translated>(http, call, deadline).await?.translated_text)
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Cookie, State, domain_of};
 use super::{Import, Session};
-use crate::HostPattern;
+use crate::access::HostPattern;
 
 const VERSION: u32 = 1;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::file::{SessionFile, decode, parse_json};
 use super::state::{Cookie, State};
-use crate::HostPattern;
+use crate::access::HostPattern;
 
 #[derive(Default)]
 pub struct Import {

@@ -2,7 +2,10 @@
 
 mod file;
 mod import;
+mod jar;
+mod login;
 mod redact;
+mod secret_values;
 mod state;
 
 use std::fmt;
@@ -13,8 +16,11 @@ use url::Url;
 
 pub use self::file::{SessionError, SessionFolder};
 pub use self::import::Import;
+pub use self::jar::Jar;
+pub use self::login::Login;
+pub use self::redact::Secrets;
 pub(crate) use self::state::{Cookie, Origin};
-use crate::HostPattern;
+use crate::access::HostPattern;
 
 pub struct Session {
     hosts: Vec<HostPattern>,
@@ -40,13 +46,28 @@ impl Session {
         !self.is_for(url) && self.cookies.iter().any(|cookie| cookie.is_for_host_of(url))
     }
 
-    pub(crate) fn jar(&self) -> CookieStore {
+    pub(crate) fn jar(&self) -> Jar {
         let mut jar = CookieStore::new();
         for (cookie, url) in self.cookies.iter().filter_map(|cookie| Some((cookie, cookie.url()?))) {
             // A cookie that the jar refuses is one that a browser would refuse too.
             let _ = jar.insert_raw(&cookie.to_raw(), &url);
         }
-        jar
+        Jar(jar)
+    }
+
+    /// The secrets that the hosts of these URLs have been sent, or that their scripts can read.
+    pub(crate) fn secrets(&self, urls: &[&Url]) -> Vec<String> {
+        let mut secrets = Vec::new();
+        for (name, value) in &self.headers {
+            secrets.extend(secret_values::of_header(name, &String::from_utf8_lossy(value.as_bytes())));
+        }
+        for cookie in self.cookies.iter().filter(|cookie| urls.iter().any(|url| cookie.is_for_host_of(url))) {
+            secrets.extend(secret_values::of_stored(&cookie.name, &cookie.value));
+        }
+        for item in self.origins.iter().flat_map(|origin| &origin.local_storage) {
+            secrets.extend(secret_values::of_stored(&item.name, &item.value));
+        }
+        secrets
     }
 
     fn is_for(&self, url: &Url) -> bool {

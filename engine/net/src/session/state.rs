@@ -6,7 +6,7 @@ use cookie_store::RawCookie;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::HostPattern;
+use crate::access::HostPattern;
 
 #[derive(Default, Deserialize, Serialize)]
 pub(super) struct State {

@@ -5,3 +5,4 @@ mod http;
 mod services;
 mod sessions;
 mod site;
+mod wire;

@@ -21,7 +21,7 @@ async fn search(provider: &str, url: &str) -> Result<Vec<SearchResult>, ServiceE
     let client =
         client(&[("OCCAM_SEARCH_PROVIDER", provider), ("OCCAM_SEARCH_URL", url), ("OCCAM_SEARCH_API_KEY", KEY)]);
     assert!(!format!("{:?}", client.config()).contains(KEY));
-    client.config().search.as_ref().unwrap().find(&client, "tides & moon", 50, deadline()).await
+    client.config().search.as_ref().unwrap().find(client.http(), "tides & moon", 50, deadline()).await
 }
 
 fn managed(provider: &str, site: &Site) -> Client {
@@ -35,7 +35,7 @@ fn managed(provider: &str, site: &Site) -> Client {
 
 async fn read(provider: &str, site: &Site) -> Result<Response, ServiceError> {
     let client = managed(provider, site);
-    client.config().managed.as_ref().unwrap().fetch(&client, &get("https://example.com/a?b=1")).await
+    client.config().managed.as_ref().unwrap().fetch(client.http(), &get("https://example.com/a?b=1")).await
 }
 
 #[tokio::test]
@@ -111,7 +111,28 @@ async fn libretranslate_gets_its_key_in_the_body() {
     let site = stand_in(200, &[], json!({ "translatedText": "Marées" })).await;
     let client = client(&[("OCCAM_TRANSLATE_URL", &site.url("")), ("OCCAM_TRANSLATE_API_KEY", KEY)]);
     let translator = client.config().translator.as_ref().unwrap();
-    assert_eq!(translator.translate(&client, "tides", "fr", deadline()).await.unwrap(), "Marées");
+    assert_eq!(translator.translate(client.http(), "tides", "fr", deadline()).await.unwrap(), "Marées");
     let body = r#"{"q":"tides","source":"auto","target":"fr","format":"text","api_key":"key-plum-42"}"#;
     assert!(site.requests()[0].starts_with("post /translate ") && site.requests()[0].ends_with(body));
+}
+
+#[tokio::test]
+async fn jina_is_told_of_a_hash_route_in_a_post() {
+    let site = stand_in(200, &[], json!({ "data": { "content": "Routed" } })).await;
+    let client = managed("jina", &site);
+    client.config().managed.as_ref().unwrap().fetch(client.http(), &get("https://example.com/#/a")).await.unwrap();
+    let sent = &site.requests()[0];
+    assert!(sent.starts_with("post / ") && sent.ends_with(r#"{"url":"https://example.com/#/a"}"#), "{sent}");
+}
+
+#[tokio::test]
+async fn firecrawls_content_type_says_what_its_raw_body_is() {
+    for (content_type, expected_type, expected_body) in
+        [("application/json", "application/json", "raw"), ("application/pdf", "text/markdown", "converted")]
+    {
+        let data = json!({ "rawHtml": "raw", "markdown": "converted", "metadata": { "contentType": content_type } });
+        let response = read("firecrawl", &stand_in(200, &[], json!({ "data": data })).await).await.unwrap();
+        assert!(response.content_type().unwrap().starts_with(expected_type));
+        assert_eq!(response.body, expected_body);
+    }
 }

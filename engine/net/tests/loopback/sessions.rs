@@ -90,7 +90,7 @@ async fn secrets_that_a_page_repeats_are_masked_and_plain_words_are_not() {
     let headers = json!({ "Authorization": "Bearer damson", "Cookie": "id=s3ss10n; lang=english", "Accept-Language": "de-CH-1996" });
     let request = signed_in(&site.url("/"), &json!({ "hosts": ["127.0.0.1"], "headers": headers }));
     let response = client(&[OPEN]).fetch(&request).await.unwrap();
-    assert_eq!(response.body, "Bearer REDACTED, REDACTED, REDACTED, in english, de-CH-1996");
+    assert_eq!(response.body, "Bearer REDACTED, REDACTED, lang=english, in english, de-CH-1996");
     assert_eq!(response.url.query(), Some("token=REDACTED"));
 }
 
@@ -135,4 +135,20 @@ fn cookies_txt_imports_the_same_however_it_was_saved() {
     assert!(!import(clean, &["example.org"]).unwrap().contains("plum"));
     assert!(import(clean, &["example.net"]).unwrap_err().to_string().contains("no unexpired cookie"));
     assert!(import("# a\nid=plum\n", &[]).unwrap_err().to_string().contains("line 2 is not"));
+}
+
+#[tokio::test]
+async fn a_urls_password_goes_to_its_origin_only_and_is_not_repeated_on_both_rungs() {
+    let client = client(&[OPEN]);
+    for in_browser in [false, true] {
+        let other = Site::start(|_| html("You are ann with plum%4042.")).await;
+        let away = other.url("/");
+        let own = Site::start(move |_| redirect(&away)).await;
+        let request = get(&own.url("/").replace("//", "//ann:plum%4042@"));
+        let response = if in_browser { client.render(&request).await } else { client.fetch(&request).await }.unwrap();
+        assert!(own.requests()[0].contains(&"authorization: Basic YW5uOnBsdW1ANDI=".to_lowercase()));
+        assert!(!other.requests().concat().contains("authorization"));
+        assert!(String::from_utf8_lossy(&response.body).contains("You are ann with REDACTED.") && response.is_redacted);
+        assert!(!format!("{request:?}").contains("plum"));
+    }
 }

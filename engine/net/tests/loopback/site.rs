@@ -77,7 +77,7 @@ pub async fn untrusted_site() -> String {
     tls_site().await.0
 }
 
-/// The URL of a server, and its self-signed certificate as PEM.
+/// The URL of a server, and its self-signed certificate as PEM. It ends a body by closing, without `close_notify`.
 pub async fn tls_site() -> (String, String) {
     let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let pem = format!(
@@ -95,7 +95,10 @@ pub async fn tls_site() -> (String, String) {
             if let Ok(mut stream) = acceptor.accept(stream).await {
                 tokio::spawn(async move {
                     stream.read(&mut [0; 4096]).await.ok().filter(|read| *read > 0)?;
-                    stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/html\r\nContent-Length: 5\r\n\r\nhello").await.ok()
+                    stream
+                        .write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/html\r\n\r\nhello")
+                        .await
+                        .ok()
                 });
             }
         }

@@ -9,6 +9,7 @@ mod rank_by_probe;
 mod rank_links;
 mod search;
 mod sitemap;
+mod sitemap_file;
 mod split_links;
 
 pub use filter_links::{FilterLinks, UrlPatterns};

@@ -36,7 +36,7 @@ impl Operator for Search {
             let net = &call.services().net;
             let unconfigured = || Failure::new("search_unconfigured", "No search provider is set");
             let search = net.config().search.as_ref().ok_or_else(unconfigured)?;
-            let found = search.find(net, &query, max_results, call.deadline().into_std()).await;
+            let found = search.find(net.http(), &query, max_results, call.deadline().into_std()).await;
             let found = found.map_err(service_failure).map_err(about_provider)?;
             let mut links = Links::new(Source::Search { provider: search.name() }, found.into_iter().filter_map(link));
             links.links.truncate(max_results);

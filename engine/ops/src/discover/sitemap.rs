@@ -2,29 +2,31 @@
 
 use std::{
     collections::{HashSet, VecDeque},
-    io::Read,
     sync::Arc,
 };
 
-use bytes::Bytes;
 use flow::{Call, Failure, Object, Operator, Reads, Work, on_cpu};
-use formats::Page;
 use futures_util::{StreamExt, stream::FuturesOrdered};
-use html::dom::Dom;
 use net::{NetError, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::links::{Link, Links, Source};
+use super::{
+    links::{Link, Links, Source},
+    sitemap_file::{MAX_SITEMAP_BYTES, SitemapFile, TooLarge, is_gzip},
+};
 use crate::{
     context::CallContext,
-    read::{Route, net_failure},
+    read::{Route, net_failure, reserve},
 };
 
-const MOST_FILES: usize = 50;
-const MOST_LINKS: usize = 100_000;
-const FILES_AT_ONCE: usize = 4;
+const MAX_FILES: usize = 50;
+const MAX_LINKS: usize = 100_000;
+const MAX_FILES_AT_ONCE: usize = 4;
+/// For the memory that reading a file will take: its text, and the URLs in it.
+const COST_PER_BYTE: usize = 3;
+const USUAL_GZIP_RATIO: usize = 30;
 
 pub struct Sitemap;
 
@@ -101,8 +103,9 @@ impl Walk<'_> {
     /// Tries the likely places in turn, until one has pages.
     async fn search(&mut self, place: Place) {
         let url = &self.request.url;
-        let guesses = |paths: &[&str]| {
-            paths.iter().filter(|_| place == Place::Sitemap).flat_map(|path| url.join(path)).collect::<Vec<_>>()
+        let guesses = |paths: &[&str]| match place {
+            Place::Sitemap => paths.iter().flat_map(|path| url.join(path)).collect(),
+            Place::Robots => Vec::new(),
         };
         let is_sitemap = [".xml", ".gz"].iter().any(|end| url.path().ends_with(end)) || url.path().contains("sitemap");
         // A site that lives in a folder of its host keeps its sitemap there.
@@ -134,11 +137,12 @@ impl Walk<'_> {
 
     /// Reads these files and those that they name. Says whether there were pages.
     async fn read(&mut self, files: Vec<Url>) -> bool {
-        let (mut waiting, mut reading) = (VecDeque::from(files), FuturesOrdered::new());
+        let mut waiting = VecDeque::from(files);
+        let mut reading = FuturesOrdered::new();
         self.partial = false;
         loop {
             let pages = self.found.as_ref().map_or(0, |(_, pages)| pages.len());
-            let has_room = self.asked.len() < MOST_FILES && pages < MOST_LINKS && reading.len() < FILES_AT_ONCE;
+            let has_room = self.asked.len() < MAX_FILES && pages < MAX_LINKS && reading.len() < MAX_FILES_AT_ONCE;
             if has_room && let Some(url) = waiting.pop_front() {
                 if self.asked.insert(url.clone()) {
                     reading.push_back(fetch(self.request.for_url(url), self.call));
@@ -146,8 +150,11 @@ impl Walk<'_> {
                 continue;
             }
             match reading.next().await {
-                Some(Ok(Some(File { url, sitemaps, pages }))) => {
+                Some(Ok(Some((url, SitemapFile { sitemaps, pages, is_damaged })))) => {
+                    self.partial |= is_damaged;
                     waiting.extend(sitemaps);
+                    let pages: Vec<_> =
+                        pages.into_iter().filter_map(|page| Link::new(page.url, &page.title, "")).collect();
                     if !pages.is_empty() {
                         self.found.get_or_insert((url, Vec::new())).1.extend(pages);
                     }
@@ -164,51 +171,37 @@ impl Walk<'_> {
     }
 }
 
-struct File {
-    url: Url,
-    sitemaps: Vec<Url>,
-    pages: Vec<Link>,
-}
-
-async fn fetch(request: Request, call: &Call) -> Result<Option<File>, Failure> {
-    let net = &call.services().net;
-    let (response, limit) = (net.fetch(&request).await.map_err(net_failure)?, net.config().max_response_bytes);
+/// The file and where it was found, or `None` if it is not there.
+async fn fetch(mut request: Request, call: &Call) -> Result<Option<(Url, SitemapFile)>, Failure> {
+    let services = call.services();
+    let is_limit_set = services.settings.text("OCCAM_MAX_RESPONSE_BYTES").is_some();
+    let limit = if is_limit_set { services.net.config().max_response_bytes } else { MAX_SITEMAP_BYTES };
+    request.max_bytes = Some(limit);
+    let response = services.net.fetch(&request).await.map_err(net_failure)?;
     if !response.is_success() {
         return Ok(None);
     }
-    on_cpu(move || Ok(unpacked(response.body, limit)?.map(|body| parse(&body, response.url)))).await
-}
-
-/// `None` for a damaged archive.
-fn unpacked(body: Bytes, limit: usize) -> Result<Option<Bytes>, Failure> {
-    if !body.starts_with(&[0x1f, 0x8b]) {
-        return Ok(Some(body));
-    }
-    let mut unpacked = Vec::new();
-    match flate2::read::MultiGzDecoder::new(&body[..]).take(limit as u64 + 1).read_to_end(&mut unpacked) {
-        Ok(length) if length > limit => Err(net_failure(NetError::TooLarge(limit))),
-        outcome => Ok(outcome.ok().map(|_| unpacked.into())),
-    }
-}
-
-/// A sitemap is XML, a feed, or a URL on each line.
-fn parse(body: &[u8], url: Url) -> File {
-    let text = String::from_utf8_lossy(body);
-    let text = text.trim_start_matches('\u{feff}').trim_start();
-    let page = |address: &str, title: &str| Link::new(address.parse().ok()?, title, "");
-    let (sitemaps, pages) = if !text.starts_with('<') {
-        (Vec::new(), text.lines().filter_map(|line| page(line, "")).collect())
-    } else if text.contains("<loc") {
-        // The HTML parser forgives the bare `&` that many sitemaps have, but knows no CDATA.
-        let dom = Dom::parse(&text.replace("<![CDATA[", "").replace("]]>", ""));
-        let listed = |entry| {
-            let locations = dom.elements("loc").filter(|&loc| dom.ancestors(loc).any(|outer| dom.tag(outer) == entry));
-            locations.flat_map(|loc| url.join(&dom.text_content(loc))).collect::<Vec<_>>()
-        };
-        (listed("sitemap"), listed("url").into_iter().filter_map(|url| Link::new(url, "", "")).collect())
-    } else {
-        let feed = Page::parse(body, None, &url).ok().and_then(|page| page.content().feed).unwrap_or_default();
-        (Vec::new(), feed.items.iter().filter_map(|item| page(&item.link, &item.title)).collect())
+    let packing = if is_gzip(&response.body) { USUAL_GZIP_RATIO } else { 1 };
+    let memory = reserve((response.body.len() * packing).min(limit) * COST_PER_BYTE).await;
+    let is_redacted = response.is_redacted;
+    let secrets = request.secrets(&response.url);
+    let parse = move || {
+        let _memory = memory;
+        let file = SitemapFile::parse(&response.body, &response.url, limit);
+        Ok((response.url, file.map_err(|TooLarge| net_failure(NetError::TooLarge(limit)))?))
     };
-    File { url, sitemaps, pages }
+    let (url, mut file) = on_cpu(parse).await?;
+    if is_redacted {
+        call.privacy().note_redaction();
+    }
+    // An archive could not be masked as it came.
+    if let Some(secrets) = secrets {
+        for page in &mut file.pages {
+            if let Some(Ok(masked)) = secrets.mask_text(page.url.as_str()).map(|url| url.parse()) {
+                page.url = masked;
+                call.privacy().note_redaction();
+            }
+        }
+    }
+    Ok(Some((url, file)))
 }

@@ -45,6 +45,9 @@ impl Operator for SubmitJob {
     fn run((): (), settings: Settings, call: Arc<Call>) -> Work<Progress> {
         Work::cpu(move || {
             let Settings { urls, forward: Forward { tool, mut arguments }, idempotency_key } = settings;
+            // The job outlives this call, so it has to keep the passwords.
+            let with_password = |url: &str| Some(call.with_password(&crate::parse_url(url).ok()?)?.into());
+            let urls: Vec<String> = urls.into_iter().map(|url| with_password(&url).unwrap_or(url)).collect();
             let scope = object(json!({ "request": Hash::of(json!([urls, tool, arguments]).to_string()) }));
             let id = match idempotency_key {
                 Some(key) => Hash::of(key).0,

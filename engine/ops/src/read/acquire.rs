@@ -6,14 +6,14 @@ use std::{
 };
 
 use flow::{Call, Failure, Object, Operator, Reads, Work};
-use formats::Format;
 use net::{Accept, Response};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
     attempt::Attempt,
-    route::{Policy, Route},
+    escalate, llms_txt,
+    route::{Policy, Route, net_failure},
 };
 use crate::{context::CallContext, playbook::Playbook};
 
@@ -27,7 +27,7 @@ pub struct Settings {
     backend_policy: Option<Policy>,
     /// The saved session to read with.
     session_profile: Option<String>,
-    /// Read the site's /llms.txt instead, if it has one.
+    /// Read the nearest llms.txt instead, if the site has one.
     #[serde(default)]
     prefer_llms_txt: bool,
     /// Ask for HTML where a site also offers Markdown, for operators that need elements or every link.
@@ -56,7 +56,8 @@ impl Operator for Acquire {
             if settings.prefer_html || playbook.as_ref().is_some_and(Playbook::needs_html) {
                 route.request.accept = Accept::Html;
             }
-            (route.playbook, route.accepts_thin) = (playbook, settings.accept_thin);
+            route.playbook = playbook;
+            route.accepts_thin = settings.accept_thin;
             if let Some(timeout) = settings.timeout_ms.map(Duration::from_millis) {
                 route.request.deadline = route.request.deadline.min(Instant::now() + timeout);
             }
@@ -73,33 +74,24 @@ impl Operator for Acquire {
     }
 }
 
-async fn first_try(route: Route, prefer_llms_txt: bool, call: &Call) -> Result<Attempt, Failure> {
+async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> Result<Attempt, Failure> {
     if let Some(body) = call.caller().local_body(&route.request.url) {
-        let (url, body) = (route.request.url.clone(), body.clone());
-        let response = Response { url, status: 200, headers: Default::default(), body, redirects: 0 };
-        return Ok(Route { policy: Policy::Http, ..route }.attempt("file", response, Instant::now()));
+        let response = Response::new(route.request.url.clone(), 200, Default::default(), body.clone());
+        route.policy = Policy::Http;
+        return Ok(route.attempt("file", response, Instant::now(), call).await);
     }
-    if prefer_llms_txt && let Some(attempt) = llms_txt(&route, call).await {
+    if prefer_llms_txt && let Some(attempt) = llms_txt::nearest(&route, call).await {
         return Ok(attempt);
     }
-    match route.policy {
-        Policy::Browser => route.in_browser(call).await,
-        Policy::Http | Policy::HttpThenBrowser => route.over_http(call).await,
+    if route.policy == Policy::Browser {
+        return route.in_browser(call).await;
     }
-}
-
-async fn llms_txt(route: &Route, call: &Call) -> Option<Attempt> {
-    let mut request = route.request.on_same_site("/llms.txt");
-    // The page itself may still be needed.
-    request.deadline -= request.deadline.saturating_duration_since(Instant::now()) * 3 / 4;
-    let mut attempt = route.over_http_from(request, call).await.ok().filter(|attempt| attempt.status == 200)?;
-    // Many sites answer every path with a page of HTML.
-    let format = attempt.format()?;
-    let first = attempt.body.bytes.trim_ascii_start().first()?;
-    if !matches!(format, Format::Markdown | Format::Text) || *first == b'<' {
-        return None;
+    let started = Instant::now();
+    match route.over_http(route.request.clone(), call).await {
+        // There is no attempt to hand to `escalate`, so the ladder is climbed from here.
+        Err(error) if error.browser_may_pass() && route.policy == Policy::HttpThenBrowser => {
+            escalate::climb(&route, net_failure(error), started.elapsed(), call).await
+        }
+        outcome => outcome.map_err(net_failure),
     }
-    attempt.notes.fields.insert("llmsTxt".into(), true.into());
-    attempt.steps.insert("prefer_llms_txt".into(), true.into());
-    Some(attempt)
 }

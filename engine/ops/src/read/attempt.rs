@@ -1,9 +1,6 @@
 //! One try at getting a page.
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use doc::Content;
 use flow::{Data, Failure, Object, object};
@@ -14,6 +11,7 @@ use serde_json::json;
 
 use super::{
     Body,
+    memory::PageSlot,
     route::{Policy, Route, with_status},
 };
 use crate::{
@@ -32,11 +30,13 @@ pub struct Attempt {
     pub steps: Object,
     pub notes: Notes,
     retry_after: Option<Duration>,
-    page: Arc<OnceLock<Result<Arc<Page>, PageError>>>,
+    page: Arc<PageSlot>,
 }
 
 impl Attempt {
-    pub fn new(route: Route, origin: Origin, response: Response, latency: Duration) -> Self {
+    /// Waits until there is memory for the page.
+    pub async fn new(route: Route, origin: Origin, response: Response, latency: Duration) -> Self {
+        let page = PageSlot::admit(&response.body).await;
         Self {
             route,
             origin,
@@ -46,7 +46,7 @@ impl Attempt {
             latency,
             steps: Object::new(),
             notes: Notes::default(),
-            page: Arc::default(),
+            page,
         }
     }
 
@@ -88,12 +88,13 @@ impl Attempt {
 
     /// Parsed once, on first need, so it belongs on the CPU pool.
     pub fn page(&self) -> Result<Arc<Page>, Failure> {
-        let (body, url) = (&self.body, &self.origin.final_url);
+        let body = &self.body;
+        let url = &self.origin.final_url;
         let parse = || match self.route.is_paging.then(|| body.recall(url)).flatten() {
             Some(page) => Ok(page),
             None => Page::parse(&body.bytes, body.content_type.as_deref(), url).map(Arc::new),
         };
-        self.page.get_or_init(parse).clone().map_err(|error| self.unreadable(error))
+        self.page.get_or_parse(parse).map_err(|error| self.unreadable(error))
     }
 
     /// `page` as CSS selectors need it.

@@ -20,7 +20,9 @@ const SCHEMA: Schema = Schema {
         CREATE TABLE cache_size (bytes INTEGER NOT NULL);
         INSERT INTO cache_size VALUES (0);
         CREATE TRIGGER cache_grows AFTER INSERT ON cache BEGIN UPDATE cache_size SET bytes = bytes + length(new.reply); END;
-        CREATE TRIGGER cache_shrinks AFTER DELETE ON cache BEGIN UPDATE cache_size SET bytes = bytes - length(old.reply); END;"],
+        CREATE TRIGGER cache_shrinks AFTER DELETE ON cache BEGIN UPDATE cache_size SET bytes = bytes - length(old.reply); END;",
+        // Entries from before this may hold a signed-in page or a password.
+        "DELETE FROM cache;"],
 };
 
 pub struct Cache;
@@ -41,14 +43,17 @@ impl Operator for Cache {
 
     fn run(input: Value, settings: Settings, call: Arc<Call>) -> Work<Value> {
         Work::cpu(move || {
-            let Some(key) = call.fingerprint().filter(|_| settings.ttl_s > 0) else { return Ok(input) };
+            if settings.ttl_s == 0 {
+                return Ok(input);
+            }
+            let Some(key) = key_of(&call) else { return Ok(input) };
             let now_ms = || jiff::Timestamp::now().as_millisecond();
             match replay(&call.services().store, &key, settings.ttl_s, now_ms()) {
                 Ok(Some(reply)) => call.answer(reply),
                 Ok(None) => call.on_reply(move |call, reply| {
-                    // The budget or the playbook may have changed while the page was on its way.
+                    // The budget or the playbook may have changed while the page was on its way, or a row signed in.
                     let services = call.services();
-                    if call.fingerprint().as_ref() == Some(&key)
+                    if key_of(call).as_ref() == Some(&key)
                         && let Err(error) = keep(&services.store, &key, reply, now_ms(), services.cache_capacity)
                     {
                         tracing::warn!("a reply could not be cached: {error}");
@@ -65,6 +70,11 @@ impl Operator for Cache {
     }
 }
 
+/// `None` if the reply must not be stored.
+fn key_of(call: &Call) -> Option<String> {
+    if call.privacy().is_signed_in() { None } else { call.fingerprint() }
+}
+
 /// Binds a reply to its key, so that a damaged index cannot mix pages up either.
 fn checksum(key: &str, reply: &[u8]) -> [u8; 32] {
     Hash::of([key.as_bytes(), &Hash::of(reply).0].concat()).0
@@ -77,8 +87,10 @@ fn replay(store: &Store, key: &str, ttl_s: u64, now_ms: i64) -> Result<Option<Ob
     })?;
     Ok(entry.flatten().and_then(|(stored_ms, sum, reply)| {
         let age_s = u64::try_from(now_ms.checked_sub(stored_ms)?).ok()? / 1000;
-        let usable = age_s < ttl_s && sum == checksum(key, &reply);
-        let mut reply: Object = serde_json::from_slice(usable.then_some(&reply)?).ok()?;
+        if age_s >= ttl_s || sum != checksum(key, &reply) {
+            return None;
+        }
+        let mut reply: Object = serde_json::from_slice(&reply).ok()?;
         reply.extend([("cached".into(), true.into()), ("cacheAgeS".into(), age_s.into())]);
         Some(reply)
     }))

@@ -28,14 +28,14 @@ impl Operator for Escalate {
 
     fn run(attempt: Attempt, _: NoSettings, call: Arc<Call>) -> Work<Attempt> {
         Work::io(async move {
-            let (route, final_url, latency) =
-                (attempt.route.clone(), attempt.origin.final_url.clone(), attempt.latency);
+            let route = attempt.route.clone();
+            let final_url = attempt.origin.final_url.clone();
+            let latency = attempt.latency;
+            // `acquire` has climbed already if HTTP gave no attempt.
+            let can_climb = route.policy == Policy::HttpThenBrowser && attempt.origin.backend == "http";
             match judged(attempt).await {
-                Err(failure) if route.policy == Policy::HttpThenBrowser && may_pass_higher(&failure, &final_url) => {
-                    let mut recovery = Recovery::default();
-                    recovery.note("http", Some(&failure), latency);
-                    let outcome = climb(&route, failure, &mut recovery, &call).await;
-                    recovery.add_to(outcome)
+                Err(failure) if can_climb && may_pass_higher(&failure, &final_url) => {
+                    climb(&route, failure, latency, &call).await
                 }
                 Err(failure)
                     if route.policy == Policy::Http && failure.code == "thin_extract" && final_url.has_host() =>
@@ -52,22 +52,38 @@ async fn judged(attempt: Attempt) -> Result<Attempt, Failure> {
     on_cpu(move || attempt.check().map(|()| attempt)).await
 }
 
-async fn climb(route: &Route, over_http: Failure, recovery: &mut Recovery, call: &Call) -> Result<Attempt, Failure> {
+/// Tries the rungs above HTTP, which has failed after `latency`.
+pub async fn climb(route: &Route, over_http: Failure, latency: Duration, call: &Call) -> Result<Attempt, Failure> {
+    let mut recovery = Recovery::default();
+    recovery.note("http", Some(&over_http), latency);
+    let outcome = higher_rungs(route, over_http, &mut recovery, call).await;
+    recovery.add_to(outcome)
+}
+
+async fn higher_rungs(
+    route: &Route,
+    over_http: Failure,
+    recovery: &mut Recovery,
+    call: &Call,
+) -> Result<Attempt, Failure> {
     let in_browser = match recovery.try_rung("browser", route.in_browser(call)).await {
         Ok(attempt) => return Ok(attempt),
         Err(failure) if failure.details.contains_key(REDIRECT_REFUSED) => return Err(failure),
         Err(failure) => failure,
     };
     let net = &call.services().net;
-    if let Some(provider) =
-        net.config().managed.as_ref().filter(|it| it.takes(&route.request) && !is_final(&in_browser))
+    if let Some(provider) = &net.config().managed
+        && provider.takes(&route.request)
+        && !is_final(&over_http)
+        && !is_final(&in_browser)
     {
-        let (backend, started) = (format!("managed_{}", provider.name()), Instant::now());
+        let backend = format!("managed_{}", provider.name());
+        let started = Instant::now();
         let fetched = async {
-            let response = provider.fetch(net, &route.request).await.map_err(service_failure)?;
+            let response = provider.fetch(net.http(), &route.request).await.map_err(service_failure)?;
             // The provider has followed any redirects by now, but their page need not be taken.
             route.request.check_redirect(&response.url).await.map_err(net_failure)?;
-            Ok(route.attempt(&backend, response, started))
+            Ok(route.attempt(&backend, response, started, call).await)
         };
         match recovery.try_rung(&backend, fetched).await {
             Ok(attempt) => return Ok(attempt),
@@ -98,6 +114,9 @@ fn is_public_reference(url: &Url) -> bool {
 /// Of two equals, the browser's: it saw more.
 fn more_informative(over_http: Failure, in_browser: Failure) -> Failure {
     if in_browser.code == "workers_unavailable" {
+        // A browser is only a second chance after a failure on the wire, so the usual advice comes first.
+        let is_on_the_wire = matches!(over_http.code.as_str(), "tls_error" | "network_error");
+        let over_http = if is_on_the_wire { next_steps::advise(over_http) } else { over_http };
         let install = next_steps::advise(in_browser.clone()).decisions[0].clone();
         over_http.decide(install.action, format!("{}. {}", in_browser.message, install.reason))
     } else if rank(&in_browser.code) <= rank(&over_http.code) {
@@ -128,7 +147,8 @@ struct Recovery(Vec<Json>);
 
 impl Recovery {
     fn note(&mut self, backend: &str, failure: Option<&Failure>, latency: Duration) {
-        let (code, latency) = (failure.map(|failure| &failure.code), latency.as_millis() as u64);
+        let code = failure.map(|failure| &failure.code);
+        let latency = latency.as_millis() as u64;
         let rung = json!({ "backend": backend, "usable": code.is_none(), "failureCode": code, "latencyMs": latency });
         self.0.push(object(rung).into());
     }

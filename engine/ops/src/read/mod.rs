@@ -4,6 +4,8 @@ mod acquire;
 mod attempt;
 mod cache;
 mod escalate;
+mod llms_txt;
+mod memory;
 mod parsed;
 mod pdf;
 mod postprocess;
@@ -12,6 +14,7 @@ mod translate;
 
 pub use attempt::Attempt;
 pub use escalate::may_pass_higher;
+pub use memory::reserve;
 pub use parsed::Body;
 pub use pdf::PDF_COMMAND;
 pub use route::{Policy, Route, net_failure, service_failure};

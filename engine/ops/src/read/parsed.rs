@@ -10,12 +10,12 @@ use url::{Position, Url};
 
 use crate::recent::Recent;
 
-const MOST_PAGES: usize = 8;
+const MAX_PAGES: usize = 8;
 /// Of bodies and their Markdown.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 /// By URL, less its fragment.
-static PARSED: LazyLock<Recent<String, (Body, Arc<Page>)>> = LazyLock::new(|| Recent::new(MOST_BYTES));
+static PARSED: LazyLock<Recent<String, (Body, Arc<Page>)>> = LazyLock::new(|| Recent::new(MAX_BYTES));
 
 /// What a page is parsed from.
 #[derive(Clone, PartialEq)]
@@ -33,7 +33,7 @@ impl Body {
     }
 
     pub fn keep(&self, url: &Url, page: &Arc<Page>, markdown_bytes: usize) {
-        let weight = (self.bytes.len() + markdown_bytes).max(MOST_BYTES / MOST_PAGES);
+        let weight = (self.bytes.len() + markdown_bytes).max(MAX_BYTES / MAX_PAGES);
         PARSED.insert(key(url), (self.clone(), page.clone()), weight);
     }
 }

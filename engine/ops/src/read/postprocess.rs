@@ -6,7 +6,7 @@ use flow::{Call, Failure, NoSettings, Operator, Work};
 use formats::{Format, Page};
 
 use super::{attempt::Attempt, pdf};
-use crate::document::Document;
+use crate::{context::CallContext, document::Document};
 
 pub struct Postprocess;
 
@@ -19,7 +19,7 @@ impl Operator for Postprocess {
 
     fn run(attempt: Attempt, _: NoSettings, call: Arc<Call>) -> Work<Document> {
         if attempt.format() != Some(Format::Pdf) {
-            return Work::cpu(move || document(attempt.page()?, attempt));
+            return Work::cpu(move || document(attempt.page()?, attempt, &call));
         }
         // A PDF costs a process, so it is kept whether or not it is paged through.
         Work::io(async move {
@@ -33,19 +33,28 @@ impl Operator for Postprocess {
                     page
                 }
             };
-            flow::on_cpu(move || document(page, attempt)).await
+            flow::on_cpu(move || document(page, attempt, &call)).await
         })
     }
 }
 
-fn document(page: Arc<Page>, mut attempt: Attempt) -> Result<Document, Failure> {
+fn document(page: Arc<Page>, mut attempt: Attempt, call: &Call) -> Result<Document, Failure> {
     if attempt.route.is_paging {
         page.keep_content();
     }
     let Attempt { route, origin, steps, notes, .. } = &mut attempt;
     let by_playbook =
         route.playbook.as_ref().and_then(|playbook| playbook.apply(page.html()?, &origin.final_url, steps, notes));
-    let content = by_playbook.unwrap_or_else(|| page.content());
+    let mut content = by_playbook.unwrap_or_else(|| page.content());
+    // The body was masked as it came, but a PDF, a wide charset or markup inside a token hides a secret until now.
+    if let Some(secrets) = route.request.secrets(&origin.final_url) {
+        for text in content.blocks.iter_mut().map(|block| &mut block.text).chain([&mut content.title]) {
+            if let Some(masked) = secrets.mask_text(text) {
+                *text = masked;
+                call.privacy().note_redaction();
+            }
+        }
+    }
     if content.blocks.is_empty() {
         return Err(attempt.fail("thin_extract", "The page has no text"));
     }

@@ -16,8 +16,9 @@ use url::{Position, Url};
 
 use super::attempt::Attempt;
 use crate::{
-    context::{CallContext, Caller, Redirect, RedirectCheck, url_argument},
+    context::{CallContext, Caller, Redirect, RedirectCheck, parse_url, url_argument},
     document::Origin,
+    passwords::without_password,
     playbook::Playbook,
 };
 
@@ -50,17 +51,27 @@ pub struct Route {
 impl Route {
     /// With the call's deadline and grant, and the named session.
     pub async fn new(url: String, session_profile: Option<String>, call: &Call) -> Result<Self, Failure> {
-        let parsed = url_argument("url", &url)?;
-        let (grant, deadline) = (call.caller().grant_for(&parsed), call.deadline().into_std());
-        let mut request = Request { grant, deadline, ..Request::new(parsed) };
+        let given = url_argument("url", &url)?;
+        let mut request = Request::new(call.with_password(&given).unwrap_or_else(|| given.clone()));
+        request.grant = call.caller().grant_for(&given);
+        request.deadline = call.deadline().into_std();
         request.redirect_check = call.redirect_check().get().map(|check| check_from(&request.url, check));
         if let Some(id) = session_profile.filter(|id| !id.is_empty()) {
             let folder = call.services().sessions();
             let session = on_cpu(move || folder.load(&id).map_err(|error| Failure::new(error.code(), error))).await?;
             request.session = Some(Arc::new(session));
         }
-        let is_paging = call.arguments().contains_key("cursor");
-        Ok(Self { requested: url, request, policy: Policy::default(), playbook: None, accepts_thin: false, is_paging })
+        if request.is_signed_in() {
+            call.privacy().note_sign_in();
+        }
+        Ok(Self {
+            requested: without_password(&url).into_owned(),
+            request,
+            policy: Policy::default(),
+            playbook: None,
+            accepts_thin: false,
+            is_paging: call.arguments().contains_key("cursor"),
+        })
     }
 
     /// The share of the cache key of any operator that fetches.
@@ -81,19 +92,15 @@ impl Route {
         Some(object(json!({ "url": { "url": settings.get("url")? } })))
     }
 
-    pub async fn over_http(&self, call: &Call) -> Result<Attempt, Failure> {
-        self.over_http_from(self.request.clone(), call).await
-    }
-
-    /// An immediate meta refresh is one more redirect.
-    pub async fn over_http_from(&self, mut request: Request, call: &Call) -> Result<Attempt, Failure> {
+    /// An immediate meta refresh is one more redirect. The error is the network's own, for the ladder to judge.
+    pub async fn over_http(&self, mut request: Request, call: &Call) -> Result<Attempt, NetError> {
         let started = Instant::now();
         loop {
-            let response = call.services().net.fetch(&request).await.map_err(net_failure)?;
-            let redirects = response.redirects + 1;
-            let attempt = self.attempt("http", response, started);
-            match refresh_target(&attempt).await? {
-                Some(url) => request = Request { url, redirects, ..request },
+            let response = call.services().net.fetch(&request).await?;
+            request = request.after(&response);
+            let attempt = self.attempt("http", response, started, call).await;
+            match refresh_target(&attempt).await {
+                Some(url) => request.url = url,
                 None => return Ok(attempt),
             }
         }
@@ -102,13 +109,21 @@ impl Route {
     pub async fn in_browser(&self, call: &Call) -> Result<Attempt, Failure> {
         let started = Instant::now();
         let response = call.services().net.render(&self.request).await.map_err(net_failure)?;
-        Ok(self.attempt("browser", response, started))
+        Ok(self.attempt("browser", response, started, call).await)
     }
 
-    pub fn attempt(&self, backend: &str, response: Response, started: Instant) -> Attempt {
-        let (requested, url) = (self.requested.clone(), self.request.url.clone());
-        let origin = Origin { requested, url, final_url: response.url.clone(), backend: backend.into() };
-        Attempt::new(self.clone(), origin, response, started.elapsed())
+    pub async fn attempt(&self, backend: &str, response: Response, started: Instant, call: &Call) -> Attempt {
+        if response.is_redacted {
+            call.privacy().note_redaction();
+        }
+        let origin = Origin {
+            requested: self.requested.clone(),
+            // With its user's name: two users of one address may see different pages.
+            url: parse_url(&self.requested).unwrap_or_else(|_| self.request.url.clone()),
+            final_url: response.url.clone(),
+            backend: backend.into(),
+        };
+        Attempt::new(self.clone(), origin, response, started.elapsed()).await
     }
 }
 
@@ -124,15 +139,15 @@ fn check_from(requested: &Url, check: &RedirectCheck) -> net::RedirectCheck {
     })
 }
 
-async fn refresh_target(attempt: &Attempt) -> Result<Option<Url>, Failure> {
+async fn refresh_target(attempt: &Attempt) -> Option<Url> {
     // Nearly every page has no such tag, and this spares them a trip to the CPU pool.
     static HINT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?i-u)-equiv[\s="']+refresh"#).expect("a valid pattern"));
     if attempt.status >= 300 || !HINT.is_match(&attempt.body.bytes[..attempt.body.bytes.len().min(1 << 20)]) {
-        return Ok(None);
+        return None;
     }
     let attempt = attempt.clone();
-    on_cpu(move || Ok(attempt.page().ok().and_then(|page| page.refresh_target()))).await
+    on_cpu(move || Ok(attempt.page().ok().and_then(|page| page.refresh_target()))).await.ok()?
 }
 
 pub fn net_failure(error: NetError) -> Failure {
@@ -142,6 +157,9 @@ pub fn net_failure(error: NetError) -> Failure {
         return failure.clone().detail(REDIRECT_REFUSED, true);
     }
     let failure = Failure::new(error.code(), &error);
+    if let Some(remedy) = error.remedy() {
+        return failure.decide("ask_operator", remedy);
+    }
     if matches!(error, NetError::Timeout(_) | NetError::Network { .. }) { failure.retryable() } else { failure }
 }
 
@@ -151,6 +169,10 @@ pub fn service_failure(error: ServiceError) -> Failure {
         ServiceError::Refused { status, retry_after, .. } => {
             with_status(Failure::new(format!("http_{status}"), &error), *status, *retry_after)
         }
+        ServiceError::Misconfigured { status, .. } => {
+            Failure::new(format!("http_{status}"), &error).detail("statusCode", *status)
+        }
+        ServiceError::EnginesFailed(_) => Failure::new("network_error", error).retryable(),
         ServiceError::Malformed(_) => Failure::new("extraction_failed", error),
     }
 }
@@ -161,5 +183,8 @@ pub fn with_status(failure: Failure, status: u16, retry_after: Option<std::time:
     if !matches!(status, 408 | 425 | 429 | 500 | 502..=504) {
         return failure;
     }
-    retry_after.into_iter().fold(failure.retryable(), |failure, wait| failure.detail("retryAfterS", wait.as_secs()))
+    match retry_after {
+        Some(wait) => failure.retryable().detail("retryAfterS", wait.as_secs()),
+        None => failure.retryable(),
+    }
 }

@@ -11,8 +11,9 @@ use serde::Deserialize;
 use crate::{context::CallContext, document::Signed};
 
 /// LibreTranslate's hosted service takes no more in one request.
-const PIECE_CHARACTERS: usize = 2000;
-const REQUESTS_AT_ONCE: usize = 4;
+const MAX_PIECE_CHARACTERS: usize = 2000;
+const MAX_REQUESTS_AT_ONCE: usize = 4;
+const BLOCK_SEPARATOR: &str = "\n\n";
 
 pub struct Translate;
 
@@ -56,6 +57,8 @@ impl Operator for Translate {
 struct Piece {
     text: String,
     is_prose: bool,
+    /// What stands between this piece and the next.
+    separator: String,
 }
 
 /// Runs of prose that fit one request, and between them the blocks that have to stay as they are.
@@ -63,21 +66,59 @@ fn pieces(blocks: &[Block]) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
     for Block { kind, text, .. } in blocks {
         let is_prose = !matches!(kind, BlockKind::Code | BlockKind::Math | BlockKind::Snip);
-        let has_room = |last: &Piece| last.text.chars().chain(text.chars()).count() + 2 <= PIECE_CHARACTERS;
-        match pieces.last_mut().filter(|last| is_prose && last.is_prose && has_room(last)) {
-            Some(last) => last.text.extend(["\n\n", text]),
-            None => pieces.push(Piece { text: text.clone(), is_prose }),
+        if let Some(last) = pieces.last_mut() {
+            let joined_length = last.text.chars().chain(text.chars()).count() + BLOCK_SEPARATOR.len();
+            if is_prose && last.is_prose && joined_length <= MAX_PIECE_CHARACTERS {
+                last.text.extend([BLOCK_SEPARATOR, text]);
+                continue;
+            }
+            last.separator = BLOCK_SEPARATOR.into();
+        }
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let end = if is_prose { end_of_piece(rest) } else { rest.len() };
+            let (text, after) = rest.split_at(end);
+            rest = after.trim_start();
+            pieces.push(Piece { text: text.into(), is_prose, separator: after[..after.len() - rest.len()].into() });
         }
     }
     pieces
 }
 
+/// The last end of a line that fits one request, or else of a sentence, or else of a word.
+fn end_of_piece(text: &str) -> usize {
+    let Some((limit, _)) = text.char_indices().nth(MAX_PIECE_CHARACTERS) else { return text.len() };
+    let head = &text[..limit];
+    let after_last =
+        |marks: &[&str]| marks.iter().filter_map(|mark| Some(head.rfind(mark)? + mark.trim_end().len())).max();
+    let ends = [after_last(&["\n"]), after_last(&[". ", "? ", "! ", "。", "？", "！"]), after_last(&[" "])];
+    ends.into_iter().flatten().find(|&end| end > 0).unwrap_or(limit)
+}
+
 async fn translate(pieces: Vec<Piece>, target: &str, call: &Call) -> Result<String, String> {
     let net = &call.services().net;
     let translator = net.config().translator.as_ref().ok_or("OCCAM_TRANSLATE_URL is not set")?;
-    let requests = stream::iter(pieces).map(|Piece { text, is_prose }| async move {
-        if is_prose { translator.translate(net, &text, target, call.deadline().into_std()).await } else { Ok(text) }
+    let requests = stream::iter(pieces).map(|Piece { mut text, is_prose, separator }| async move {
+        if is_prose {
+            text = translator.translate(net.http(), &text, target, call.deadline().into_std()).await?;
+        }
+        Ok(text + &separator)
     });
-    let texts: Vec<_> = requests.buffered(REQUESTS_AT_ONCE).try_collect().await.map_err(|error| error.to_string())?;
-    Ok(texts.join("\n\n"))
+    requests.buffered(MAX_REQUESTS_AT_ONCE).try_collect().await.map_err(|error: net::ServiceError| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_blocks_are_cut_to_fit_and_nothing_is_lost() {
+        let texts = ["The tide turns. ".repeat(400), "- a\n  - b\n".repeat(500), "潮".repeat(4500), "Short.".into()];
+        let blocks = texts.each_ref().map(|text| Block::new(BlockKind::Paragraph, text.trim().to_owned()));
+        let pieces = pieces(&blocks);
+        assert!(pieces.iter().all(|piece| piece.text.chars().count() <= MAX_PIECE_CHARACTERS));
+        assert!(pieces[0].text.ends_with("turns."));
+        let joined: String = pieces.iter().flat_map(|piece| [piece.text.as_str(), &piece.separator]).collect();
+        assert_eq!(joined, doc::markdown_of(&blocks));
+    }
 }

@@ -13,8 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Split};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc;
 
-use crate::browser::devtools::RawEvent;
-use crate::browser::process::exited_at_once;
+use super::message::{RawEvent, blames_sandbox, exited_at_once};
 
 pub struct Wire {
     outbox: mpsc::UnboundedSender<MethodCall>,
@@ -38,7 +37,7 @@ impl Wire {
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
-        let last_words = tokio::spawn(last_line(stderr));
+        let last_words = tokio::spawn(last_words(stderr));
         // Writing has a task of its own, so that a hung Chromium cannot block whoever is to end it.
         let (outbox, calls) = mpsc::unbounded_channel();
         tokio::spawn(write_calls(stdin, calls));
@@ -46,7 +45,7 @@ impl Wire {
         wire.submit(GetVersionParams {}.identifier(), None, json!({}));
         match wire.next().await {
             Some(_) => Ok(wire),
-            None => Err(exited_at_once(&String::from_utf8_lossy(&last_words.await?))),
+            None => Err(exited_at_once(&last_words.await?)),
         }
     }
 
@@ -81,10 +80,14 @@ async fn write_calls(mut pipe: ChildStdin, mut calls: mpsc::UnboundedReceiver<Me
     Ok(())
 }
 
-async fn last_line(stderr: ChildStderr) -> Vec<u8> {
-    let (mut lines, mut last) = (BufReader::new(stderr).split(b'\n'), Vec::new());
+/// The line that blames the sandbox, which a stack trace may follow, or else the last one.
+async fn last_words(stderr: ChildStderr) -> String {
+    let mut lines = BufReader::new(stderr).split(b'\n');
+    let mut last = String::new();
     while let Ok(Some(line)) = lines.next_segment().await {
-        last = line;
+        if !blames_sandbox(&last) {
+            last = String::from_utf8_lossy(&line).into_owned();
+        }
     }
     last
 }

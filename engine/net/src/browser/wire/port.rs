@@ -15,8 +15,7 @@ use tokio::process::{Child, Command};
 use tracing::instrument::WithSubscriber;
 use tracing::subscriber::NoSubscriber;
 
-use crate::browser::devtools::RawEvent;
-use crate::browser::process::exited_at_once;
+use super::message::{RawEvent, exited_at_once};
 
 pub struct Wire(Connection<RawEvent>);
 

@@ -5,7 +5,9 @@ use std::time::Duration;
 use robotxt::AccessResult;
 use url::Url;
 
-use crate::{Client, NetError, Request};
+use super::fetch::Http;
+use super::request::Request;
+use crate::access::NetError;
 
 #[derive(Clone, Debug)]
 pub struct Robots(robotxt::Robots);
@@ -22,12 +24,9 @@ impl Robots {
     pub fn sitemaps(&self) -> &[Url] {
         self.0.sitemaps()
     }
-}
 
-impl Client {
-    /// The rules of the site that `request` is for. A missing file allows everything, a server error nothing.
-    pub async fn robots(&self, request: &Request) -> Result<Robots, NetError> {
-        let fetched = self.fetch(&request.on_same_site("/robots.txt")).await;
+    pub(crate) async fn fetch(http: &Http, request: &Request) -> Result<Robots, NetError> {
+        let fetched = http.fetch(&request.on_same_site("/robots.txt")).await;
         let access = match &fetched {
             Ok(response) if response.is_success() => AccessResult::Successful(&response.body),
             Ok(response) if response.status == 429 || response.status >= 500 => AccessResult::Unreachable,

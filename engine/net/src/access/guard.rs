@@ -10,8 +10,8 @@ use std::str::FromStr;
 use ipnet::{Ipv4Net, Ipv6Net};
 use url::{Host, Url};
 
-use crate::NetError;
-use crate::settings::parse_list;
+use super::error::NetError;
+use super::settings::parse_list;
 
 /// A host and port, as a URL names them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +29,10 @@ impl Endpoint {
         }
     }
 
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
+    }
+
     /// Refuses a private IP address. A name passes, to be judged when it is resolved.
     pub(crate) fn check_literal(&self) -> Result<(), NetError> {
         match self.host {
@@ -43,10 +47,12 @@ impl Endpoint {
         if reach == Reach::Anywhere {
             return Ok(());
         }
-        match self.resolve(reach).await {
-            Err(refusal @ NetError::PrivateAddress(_)) => Err(refusal),
-            _ => Ok(()),
+        self.check_literal()?;
+        let addresses = self.resolve(Reach::Anywhere).await.unwrap_or_default();
+        if addresses.iter().any(|address| is_private_behind_proxy(address.ip())) {
+            return Err(NetError::PrivateAddress(self.host.to_string()));
         }
+        Ok(())
     }
 
     pub(crate) async fn resolve(&self, reach: Reach) -> Result<Vec<SocketAddr>, NetError> {
@@ -65,8 +71,9 @@ impl FromStr for Endpoint {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.rsplit_once(':').and_then(|(host, port)| Host::parse(host).ok().zip(port.parse().ok()));
-        parts.map(|(host, port)| Self { host, port }).ok_or_else(|| format!("`{text}` is not a host:port"))
+        let invalid = || format!("`{text}` is not a host:port");
+        let (host, port) = text.rsplit_once(':').ok_or_else(invalid)?;
+        Ok(Self { host: Host::parse(host).map_err(|_| invalid())?, port: port.parse().map_err(|_| invalid())? })
     }
 }
 
@@ -145,6 +152,17 @@ fn is_private(ip: IpAddr) -> bool {
     }
 }
 
+/// The resolvers of Clash, Surge and sing-box answer every name with a placeholder, which says nothing of the host.
+fn is_private_behind_proxy(ip: IpAddr) -> bool {
+    const PLACEHOLDERS_V4: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(198, 18, 0, 0), 15);
+    const PLACEHOLDERS_V6: Ipv6Net = Ipv6Net::new_assert(Ipv6Addr::new(0xfc00, 0, 0, 0, 0, 0, 0, 0), 18);
+    let is_placeholder = match ip {
+        IpAddr::V4(ip) => PLACEHOLDERS_V4.contains(&ip),
+        IpAddr::V6(ip) => PLACEHOLDERS_V6.contains(&ip),
+    };
+    is_private(ip) && !is_placeholder
+}
+
 /// The blocks that IANA's special-purpose registry does not call globally reachable, and multicast.
 fn is_private_v4(ip: Ipv4Addr) -> bool {
     const fn block(a: u8, b: u8, c: u8, prefix: u8) -> Ipv4Net {
@@ -213,6 +231,13 @@ mod tests {
         for host in hosts.split_whitespace() {
             assert!(!refused(host), "{host}");
         }
+    }
+
+    #[test]
+    fn behind_a_proxy_only_its_placeholders_are_excused() {
+        let is_refused = |ip: &str| is_private_behind_proxy(ip.parse().unwrap());
+        assert_eq!(["198.18.0.7", "198.19.255.255", "fc00::7", "11.0.0.1"].map(is_refused), [false; 4]);
+        assert_eq!(["127.0.0.1", "10.0.0.1", "fd00::1"].map(is_refused), [true; 3]);
     }
 
     #[test]

@@ -4,9 +4,10 @@ use std::error::Error;
 use std::io;
 use std::sync::Arc;
 
+use rustls::{AlertDescription, CertificateError};
 use url::Url;
 
-use crate::request::MAX_REDIRECTS;
+pub(crate) const MAX_REDIRECTS: usize = 10;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum NetError {
@@ -20,6 +21,12 @@ pub enum NetError {
     Dns { host: String, cause: String },
     #[error("no secure connection to {host}: {cause}")]
     Tls { host: String, cause: String },
+    /// A browser may connect all the same: it fetches a missing intermediate certificate, and knows older ciphers.
+    #[error("no secure connection to {host}: {cause}")]
+    StrictTls { host: String, cause: String },
+    /// A browser is more forgiving.
+    #[error("the answer of {host} is not valid HTTP: {cause}")]
+    StrictHttp { host: String, cause: String },
     #[error("the connection to {host} failed: {cause}")]
     Network { host: String, cause: String },
     #[error("more than {MAX_REDIRECTS} redirects")]
@@ -30,6 +37,8 @@ pub enum NetError {
     TooLarge(usize),
     #[error("Chromium is not available: {0}")]
     NoBrowser(String),
+    #[error("Chromium cannot set up its sandbox, which needs unprivileged user namespaces")]
+    NoSandbox,
     #[error("the browser could not render the page: {0}")]
     Render(String),
 }
@@ -41,12 +50,27 @@ impl NetError {
             Self::PrivateAddress(_) | Self::Scheme(_) => "private_url_blocked",
             Self::Timeout(_) => "timeout",
             Self::Dns { .. } => "dns_error",
-            Self::Tls { .. } => "tls_error",
-            Self::Network { .. } | Self::RedirectRefused(_) => "network_error",
+            Self::Tls { .. } | Self::StrictTls { .. } => "tls_error",
+            Self::Network { .. } | Self::StrictHttp { .. } | Self::RedirectRefused(_) => "network_error",
             Self::TooManyRedirects => "too_many_redirects",
             Self::TooLarge(_) => "response_too_large",
-            Self::NoBrowser(_) => "workers_unavailable",
+            Self::NoBrowser(_) | Self::NoSandbox => "workers_unavailable",
             Self::Render(_) => "extraction_failed",
+        }
+    }
+
+    pub fn browser_may_pass(&self) -> bool {
+        matches!(self, Self::StrictTls { .. } | Self::StrictHttp { .. })
+    }
+
+    /// What the operator should do, where the usual advice for the code would mislead.
+    pub fn remedy(&self) -> Option<&'static str> {
+        match self {
+            Self::NoSandbox => Some(
+                "Allow user namespaces (on Ubuntu with an AppArmor profile for the browser, in a container with a \
+                 seccomp profile), or install Chromium's sandbox helper (Debian: `apt install chromium-sandbox`).",
+            ),
+            _ => None,
         }
     }
 
@@ -72,13 +96,35 @@ impl NetError {
         if let Some(ours) = causes(&error).find_map(|cause| cause.downcast_ref::<Self>()) {
             ours.clone()
         } else if let Some(tls) = causes(&error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
-            Self::Tls { host: host_of(url), cause: tls.to_string() }
+            Self::from_tls(host_of(url), tls)
+        } else if let Some(http) = causes(&error).find(|&cause| is_parse_error(cause)) {
+            Self::StrictHttp { host: host_of(url), cause: http.to_string() }
         } else if error.is_timeout() {
             Self::timeout(url)
         } else {
             Self::network(url, causes(&error).last().unwrap_or(&error))
         }
     }
+
+    fn from_tls(host: String, error: &rustls::Error) -> Self {
+        let cause = error.to_string();
+        match error {
+            rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)
+            | rustls::Error::AlertReceived(AlertDescription::HandshakeFailure)
+            | rustls::Error::PeerIncompatible(_) => Self::StrictTls { host, cause },
+            _ => Self::Tls { host, cause },
+        }
+    }
+}
+
+fn is_parse_error(error: &(dyn Error + 'static)) -> bool {
+    error.downcast_ref().is_some_and(hyper::Error::is_parse)
+}
+
+/// Whether the peer closed a TLS connection without `close_notify`.
+pub(crate) fn is_abrupt_close(error: &reqwest::Error) -> bool {
+    let mut io_errors = causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>());
+    io_errors.any(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
 
 pub(crate) fn host_of(url: &Url) -> String {

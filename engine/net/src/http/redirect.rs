@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use url::Url;
 
-use crate::NetError;
+use crate::access::NetError;
 
 type Ask = dyn Fn(Url) -> BoxFuture<'static, Result<(), NetError>> + Send + Sync;
 

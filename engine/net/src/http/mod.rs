@@ -1,0 +1,18 @@
+//! Requests and responses, and fetching over plain HTTP.
+
+mod coding;
+mod fetch;
+mod limits;
+mod redirect;
+mod request;
+mod response;
+mod robots;
+mod tls;
+
+pub use self::fetch::Http;
+pub use self::redirect::RedirectCheck;
+pub(crate) use self::request::in_time;
+pub use self::request::{Accept, Request};
+pub(crate) use self::response::RENDERED_HTML;
+pub use self::response::Response;
+pub use self::robots::Robots;
