@@ -2,13 +2,14 @@
 
 use std::{fmt::Display, io, net::Ipv4Addr};
 
+use store::Schema;
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::TcpListener,
 };
 use url::Url;
 
-use crate::{Services, store::Schema};
+use crate::Services;
 
 const NOT_SET_UP: &str = "none is set up";
 const INSTALL_BROWSER: &str =

@@ -1,4 +1,4 @@
-//! The operators that specs are made of, and the services and store that they share.
+//! The operators that specs are made of, and the services that they share.
 
 #[macro_use]
 mod reply_type;
@@ -10,7 +10,6 @@ mod context;
 pub mod crawl;
 mod discover;
 mod document;
-mod files;
 pub mod jobs;
 pub mod join;
 mod next_steps;
@@ -21,14 +20,12 @@ mod recent;
 mod research;
 mod services;
 pub mod settings;
-mod store;
 mod toolbox;
 mod trust;
 
 pub use self::trust::check_dataset;
 pub use checkup::{Finding, Health};
 pub use context::{Caller, Connection, Grants, Redirect, RedirectCheck, parse_url};
-pub use files::replace_file;
 pub use net::{HostPattern, Import, SettingError, Settings};
 pub use next_steps::failure_codes;
 pub use passwords::without_password;

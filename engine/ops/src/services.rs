@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    SettingError, Settings, budget::Budgets, compare::Atlas, files::create_private_dir, playbook::Shelf, store::Store,
-    trust::Signer,
-};
+use store::{Store, create_private_dir};
+
+use crate::{SettingError, Settings, budget::Budgets, compare::Atlas, playbook::Shelf, trust::Signer};
 
 pub struct Services {
     pub settings: Settings,

@@ -105,5 +105,5 @@ impl Connect {
 fn replace(file: &Path, text: &str) -> io::Result<()> {
     let file = if file.is_symlink() { file.canonicalize()? } else { file.to_owned() };
     fs::create_dir_all(file.parent().unwrap_or(&file))?;
-    ops::replace_file(&file, text.as_bytes(), file.metadata().ok().map(|old| old.permissions()))
+    store::replace_file(&file, text.as_bytes(), file.metadata().ok().map(|old| old.permissions()))
 }

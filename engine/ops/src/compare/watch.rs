@@ -94,6 +94,9 @@ fn watch(
             key,
             latest,
         )
+    });
+    let recorded = recorded.map_err(|error| {
+        Failure::new("state_unavailable", format_args!("The database in the state folder cannot be used: {error}"))
     })?;
 
     let history = settings.include_history.then(|| latest_that_fit(recorded.latest, key)).transpose()?;

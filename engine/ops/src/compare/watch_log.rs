@@ -5,12 +5,11 @@ use flow::Object;
 use rusqlite::{Connection, OptionalExtension, Row, types::Type};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::json;
+use store::Schema;
 use trust::{
     Key,
     history::{self, Observation},
 };
-
-use crate::store::Schema;
 
 pub const SCHEMA: Schema = Schema {
     name: "watches",
@@ -100,10 +99,11 @@ fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> rusqlite::E
 mod tests {
     use std::{path::Path, sync::Barrier, thread};
 
+    use store::Store;
     use trust::{ContentHash, Hash, Verdict};
 
     use super::*;
-    use crate::{store::Store, trust::Signer};
+    use crate::trust::Signer;
 
     /// Opens the store anew, as another process would.
     fn see(folder: &Path, text: &str, during: (i64, i64)) -> Recorded {

@@ -15,7 +15,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::{Description, JobError};
-use crate::store::{Schema, Store};
+use store::{Schema, Store};
 
 const SCHEMA: Schema = Schema {
     name: "job",

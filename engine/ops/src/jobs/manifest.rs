@@ -3,12 +3,12 @@
 use std::{io, path::Path};
 
 use serde_json::json;
+use store::replace_file;
 use trust::manifest::Rows;
 
 use super::{JobError, Ledger};
 use crate::{
     Services,
-    files::replace_file,
     trust::{Signer, add_rows},
 };
 

@@ -23,7 +23,8 @@ pub use manifest::write_manifest;
 use serde::{Deserialize, Serialize};
 pub use url_list::{as_utf8, read_url_list};
 
-use crate::{Caller, Toolbox, crawl::Site, store::StoreError};
+use crate::{Caller, Toolbox, crawl::Site};
+use store::StoreError;
 
 pub(crate) fn register(library: &mut flow::Library) {
     library.add::<submit::SubmitJob>().add::<status::JobStatus>().add::<results::JobResults>();

@@ -10,6 +10,7 @@ use std::{
 };
 
 use flow::Object;
+use store::{create_private_dir, replace_file};
 use trust::{Domain, SignatureStatus};
 use url::Url;
 
@@ -17,11 +18,7 @@ use super::{
     recipe::Recipe,
     value::{Found, Provenance},
 };
-use crate::{
-    Settings,
-    files::{create_private_dir, replace_file},
-    trust::Signer,
-};
+use crate::{Settings, trust::Signer};
 
 pub struct Shelf {
     saved: PathBuf,

@@ -6,12 +6,10 @@ use flow::{Call, Object, Operator, Reads, Value, Work};
 use rusqlite::OptionalExtension;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use store::{Schema, Store, StoreError};
 use trust::Hash;
 
-use crate::{
-    context::CallContext,
-    store::{Schema, Store, StoreError},
-};
+use crate::context::CallContext;
 
 /// The triggers keep the total size, so that no write has to add it up.
 const SCHEMA: Schema = Schema {

@@ -6,9 +6,10 @@ use std::{
 };
 
 use flow::Decision;
+use store::create_private_dir;
 use trust::{Key, KeyError, PublicKey, Stamp};
 
-use crate::{SettingError, Settings, document::Notes, files::create_private_dir};
+use crate::{SettingError, Settings, document::Notes};
 
 pub struct Signer {
     folder: PathBuf,

@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use flow::Failure;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
 use crate::files::create_private_dir;
@@ -30,12 +29,6 @@ pub enum StoreError {
     Sqlite(#[from] rusqlite::Error),
     #[error("its {0} tables were written by a newer occamflow")]
     Newer(&'static str),
-}
-
-impl From<StoreError> for Failure {
-    fn from(error: StoreError) -> Self {
-        Self::new("state_unavailable", format_args!("The database in the state folder cannot be used: {error}"))
-    }
 }
 
 pub struct Store {
