@@ -96,7 +96,7 @@ impl<'a> Booster<'a> {
         Self { columns: table.columns.into_iter().map(|values| Column::of(values, &typical)).collect(), labels }
     }
 
-    /// Learns from the rows that have weight. Returns the forest, and its chance for every row.
+    /// Learns from the rows that have weight. Returns the forest, and its probability for every row.
     pub fn fit(&self, weights: &[f32], trees: usize, seed: u64) -> (Forest, Vec<f32>) {
         let mut forest = Forest { features: self.columns.len(), trees: Vec::new() };
         let mut sums = vec![0.0; weights.len()];
@@ -153,10 +153,10 @@ impl<'a> Booster<'a> {
         let steps = values.map(|value| f32::from(value) / SCALE);
         sums.iter_mut().zip(leaves).for_each(|(sum, leaf)| *sum += steps[usize::from(leaf)]);
 
-        let question = |(feature, edge): (usize, u8)| {
+        let with_threshold = |(feature, edge): (usize, u8)| {
             (feature as u16, self.columns[feature].edges.get(usize::from(edge)).copied().unwrap_or(f32::MAX))
         };
-        Tree { questions: splits.map(question), leaves: values.to_vec() }
+        Tree { splits: splits.map(with_threshold), leaves: values.to_vec() }
     }
 }
 

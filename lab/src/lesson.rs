@@ -44,11 +44,15 @@ impl<'a> Lesson<'a> {
         Self { sample, dom, outline, labels, weights }
     }
 
-    /// Scales the weights for an output of these chances' size, where they assumed one of the truth's size.
+    /// Scales the weights for an output of these probabilities' size, where they assumed one of the truth's size.
     /// Otherwise a truth that is a fraction of its page would outweigh dozens of whole ones.
-    pub fn weigh_beside(&mut self, chances: &[f32]) {
+    pub fn weigh_beside(&mut self, probabilities: &[f32]) {
         let size = words(self.sample.truth("main_content")).len() as f32 + CUSHION;
-        let kept = chances.iter().enumerate().map(|(unit, chance)| chance * self.outline.unit_words(unit)).sum::<f32>();
+        let kept = probabilities
+            .iter()
+            .enumerate()
+            .map(|(unit, probability)| probability * self.outline.unit_words(unit))
+            .sum::<f32>();
         self.weights.iter_mut().for_each(|weight| *weight *= 2.0 * size / (size + kept + CUSHION));
     }
 
@@ -64,14 +68,14 @@ impl<'a> Lesson<'a> {
         word_f1(&visible_text(&blocks), self.sample.truth("main_content"))
     }
 
-    /// The units that the product keeps, given these chances.
-    pub fn kept(&self, features: &Features, chances: &[f32]) -> Vec<bool> {
-        plain::choose(&self.outline).unwrap_or_else(|| choice::choose(&self.dom, features, chances))
+    /// The units that the product keeps, given these probabilities.
+    pub fn kept(&self, features: &Features, probabilities: &[f32]) -> Vec<bool> {
+        plain::choose(&self.outline).unwrap_or_else(|| choice::choose(&self.dom, features, probabilities))
     }
 
-    /// Writes the page's score, then a line for each unit: kept or not, chance, label, tag and text.
-    pub fn explain(&self, features: &Features, chances: &[f32], folder: &Path) -> io::Result<()> {
-        let kept = &self.kept(features, chances);
+    /// Writes the page's score, then a line for each unit: kept or not, probability, label, tag and text.
+    pub fn explain(&self, features: &Features, probabilities: &[f32], folder: &Path) -> io::Result<()> {
+        let kept = &self.kept(features, probabilities);
         let best = self.f1(&self.labels.iter().map(|&label| label > 0.45).collect::<Vec<_>>());
         let line = |unit: usize| {
             let text = unit_text(&self.dom, &self.outline, unit).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -79,7 +83,7 @@ impl<'a> Lesson<'a> {
             format!(
                 "{} {:.2} {:.1} {tag} {text}\n",
                 if kept[unit] { '+' } else { '-' },
-                chances[unit],
+                probabilities[unit],
                 self.labels[unit]
             )
         };

@@ -21,10 +21,10 @@ enum Command {
         folder: PathBuf,
         #[arg(long)]
         write: bool,
-        /// Another seed shows how much of a difference is chance
+        /// Another seed shows how much of a difference is noise
         #[arg(long, default_value_t = 1)]
         seed: u64,
-        /// Write each page's units, with their labels and held-out chances, into this folder
+        /// Write each page's units, with their labels and held-out probabilities, into this folder
         #[arg(long, value_name = "DIR")]
         explain: Option<PathBuf>,
     },
@@ -37,7 +37,7 @@ enum Command {
         /// List the wrong verdicts, titles, authors and dates
         #[arg(long, conflicts_with = "reserved")]
         misses: bool,
-        /// Write each page's units, with their labels and chances, into this folder
+        /// Write each page's units, with their labels and probabilities, into this folder
         #[arg(long, value_name = "DIR", conflicts_with = "reserved")]
         explain: Option<PathBuf>,
     },

@@ -9,7 +9,7 @@ use doc::Block;
 use formats::Page;
 use html::extract::features::Features;
 use html::extract::model::Model;
-use html::extract::{Verdict, chances};
+use html::extract::{Verdict, probabilities};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -79,7 +79,7 @@ pub fn run(samples: &[Sample], list_misses: bool, explain: Option<&Path>) -> Res
         if let Some(folder) = explain {
             let lesson = Lesson::of(sample);
             let features = Features::of(&lesson.dom, &lesson.outline, &Model::built_in().lexicons);
-            lesson.explain(&features, &chances(&features), folder)?;
+            lesson.explain(&features, &probabilities(&features), folder)?;
         }
         let page = Page::parse(&sample.html, Some("text/html"), &sample.url)?;
         let (verdict, content) = (page.verdict(), page.content());

@@ -36,16 +36,16 @@ pub fn run(samples: &[Sample], seed: u64, write: bool, explain: Option<&Path>) -
 
     let examples = Examples::of(&lessons);
     let readings = readings(&lessons, &examples);
-    let (first_chances, first) = fit_stage(&readings, first_table(&readings), FIRST_TREES, seed, write);
+    let (first_probabilities, first) = fit_stage(&readings, first_table(&readings), FIRST_TREES, seed, write);
 
     let mut table = Table::default();
     for reading in &readings {
-        let context = Context::of(&reading.features, &first_chances[reading.rows.clone()]);
+        let context = Context::of(&reading.features, &first_probabilities[reading.rows.clone()]);
         (0..reading.rows.len()).for_each(|unit| table.add_row(|row| context.describe(unit, row)));
     }
-    let (chances, second) = fit_stage(&readings, table, SECOND_TREES, seed, write);
+    let (probabilities, second) = fit_stage(&readings, table, SECOND_TREES, seed, write);
 
-    report(&readings, &chances, explain)?;
+    report(&readings, &probabilities, explain)?;
     if let (Some(first), Some(second)) = (first, second) {
         fs::write(MODEL_FILE, serde_json::to_string(&Model { lexicons: examples.fit(None), first, second })? + "\n")?;
     }
@@ -55,9 +55,9 @@ pub fn run(samples: &[Sample], seed: u64, write: bool, explain: Option<&Path>) -
 /// What a unit does to its page's F1 depends on how much else is kept, which a small forest tells well enough.
 fn weigh_by_draft(lessons: &mut [Lesson], seed: u64) {
     let readings = readings(lessons, &Examples::of(lessons));
-    let (chances, _) = fit_stage(&readings, first_table(&readings), DRAFT_TREES, seed, false);
+    let (probabilities, _) = fit_stage(&readings, first_table(&readings), DRAFT_TREES, seed, false);
     let rows: Vec<_> = readings.into_iter().map(|reading| reading.rows).collect();
-    lessons.iter_mut().zip(rows).for_each(|(lesson, rows)| lesson.weigh_beside(&chances[rows]));
+    lessons.iter_mut().zip(rows).for_each(|(lesson, rows)| lesson.weigh_beside(&probabilities[rows]));
 }
 
 /// Each page by lexicons that have not seen its site, in order, and then the foreign readings.
@@ -83,7 +83,7 @@ fn first_table(readings: &[Reading]) -> Table {
     table
 }
 
-/// Each row's chance by a forest that has not seen its site, and if `finish`, a forest that has seen them all.
+/// Each row's probability by a forest that has not seen its site, and if `finish`, a forest that has seen them all.
 fn fit_stage(readings: &[Reading], table: Table, trees: usize, seed: u64, finish: bool) -> (Vec<f32>, Option<Forest>) {
     let labels: Vec<_> = readings.iter().flat_map(|reading| &reading.lesson.labels).copied().collect();
     let weights_without = |fold: Option<u32>| -> Vec<f32> {
@@ -102,19 +102,19 @@ fn fit_stage(readings: &[Reading], table: Table, trees: usize, seed: u64, finish
     let booster = Booster::new(table, &labels, &weights_without(None));
     let mut held_out = vec![0.0; labels.len()];
     for fold in 0..FOLDS {
-        let (_, chances) = booster.fit(&weights_without(Some(fold)), trees, seed);
+        let (_, probabilities) = booster.fit(&weights_without(Some(fold)), trees, seed);
         for reading in readings.iter().filter(|reading| reading.lesson.fold() == fold) {
-            held_out[reading.rows.clone()].copy_from_slice(&chances[reading.rows.clone()]);
+            held_out[reading.rows.clone()].copy_from_slice(&probabilities[reading.rows.clone()]);
         }
     }
     (held_out, finish.then(|| booster.fit(&weights_without(None), trees, seed).0))
 }
 
-fn report(readings: &[Reading], chances: &[f32], explain: Option<&Path>) -> Result<()> {
+fn report(readings: &[Reading], probabilities: &[f32], explain: Option<&Path>) -> Result<()> {
     let (mut f1, mut other) = (Means::default(), Means::default());
     for (index, Reading { lesson, features, is_foreign, rows }) in readings.iter().enumerate() {
-        let chances = &chances[rows.clone()];
-        let score = lesson.f1(&lesson.kept(features, chances));
+        let probabilities = &probabilities[rows.clone()];
+        let score = lesson.f1(&lesson.kept(features, probabilities));
         if *is_foreign {
             other.add("F1 of some pages without the text lexicon", score);
             continue;
@@ -125,7 +125,7 @@ fn report(readings: &[Reading], chances: &[f32], explain: Option<&Path>) -> Resu
         f1.add_page(lesson.sample, score);
         other.add("classes right", f32::from(features.class() == lesson.sample.class()));
         if let Some(folder) = explain {
-            lesson.explain(features, chances, folder)?;
+            lesson.explain(features, probabilities, folder)?;
         }
     }
     f1.print("held-out F1");

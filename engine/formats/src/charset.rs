@@ -50,7 +50,8 @@ fn is_mostly_utf8(body: &[u8]) -> bool {
     if Encoding::utf8_valid_up_to(body) == body.len() {
         return true;
     }
-    let (mut valid, mut invalid) = (0, 0);
+    let mut valid = 0;
+    let mut invalid = 0;
     for chunk in body.utf8_chunks() {
         valid += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
         invalid += usize::from(!chunk.invalid().is_empty());

@@ -21,15 +21,17 @@ pub fn lines(text: &str) -> usize {
 }
 
 pub fn tags(markup: &str) -> usize {
-    start_tags(markup, "<")
+    count_tags(markup, "<")
 }
 
 /// Also those of the HTML that XML carries as text.
 pub fn tags_and_escaped_tags(markup: &str) -> usize {
-    tags(markup) + start_tags(markup, "&lt;")
+    tags(markup) + count_tags(markup, "&lt;")
 }
 
-fn start_tags(markup: &str, bracket: &str) -> usize {
-    let bytes = markup.as_bytes();
-    memmem::find_iter(bytes, bracket).filter(|at| bytes.get(at + bracket.len()) != Some(&b'/')).count()
+/// The start tags or the end tags, whichever are more: an end tag alone can make an element, as `</p>` does.
+fn count_tags(markup: &str, bracket: &str) -> usize {
+    let all = memmem::find_iter(markup.as_bytes(), bracket).count();
+    let end_tags = memmem::find_iter(markup.as_bytes(), &[bracket, "/"].concat()).count();
+    end_tags.max(all - end_tags)
 }

@@ -158,9 +158,12 @@ fn each_kind_of_feed_keeps_its_enclosures() {
 #[test]
 fn markdown_that_would_make_a_huge_tree_is_refused_unparsed() {
     let padded_table = format!("{}|\n{}|\n{}\n", "|a".repeat(500), "|-".repeat(500), "x\n".repeat(500));
-    for body in ["*a* **b** `c` ".repeat(400_000), ">".repeat(3_000_001), padded_table.repeat(13)] {
-        let limit = "3000000 Markdown marks and table cells".to_owned();
-        assert_eq!(parse(body, None, "a.md").unwrap_err(), PageError::TooManyParts(limit));
+    for (body, limit) in [
+        ("*a* **b** `c` ".repeat(400_000), "3000000 Markdown marks"),
+        (">".repeat(3_000_001), "3000000 Markdown marks"),
+        (padded_table, "100000 cells missing from table rows"),
+    ] {
+        assert_eq!(parse(body, None, "a.md").unwrap_err(), PageError::TooManyParts(limit.into()));
     }
 }
 
@@ -186,4 +189,23 @@ fn a_signature_beats_the_type_which_beats_the_name_which_beats_the_look() {
         let url = format!("https://x.test/{path}").parse().unwrap();
         assert_eq!(Format::of(body.as_bytes(), content_type, &url), Ok(format), "{body} {content_type:?} {path}");
     }
+}
+
+#[test]
+fn end_tags_alone_count_as_elements() {
+    assert!(matches!(parse("x</p>".repeat(1_000_001), Some("text/html"), ""), Err(PageError::TooManyParts(_))));
+}
+
+#[test]
+fn a_very_long_table_is_read_whole_among_clutter() {
+    let menu: String = (0..12).map(|n| format!("<a href=/{n}>Section {n}</a> ")).collect();
+    let rows: String = (0..8000).map(|n| format!("<tr><td><a href=/{n}>Row {n}</a><td>{n}<td hidden>x<td>")).collect();
+    let page = format!(
+        "<div class=menu>{menu}</div><h1>Ledger</h1><p>These are all the entries that were made in the ledger this year.\
+        <table><tr><th>Name<th>Amount<th><th>Note{rows}</table><div class=sidebar>{menu}</div>"
+    );
+    let blocks = read(page, Some("text/html"), "").blocks;
+    let table = &blocks.last().unwrap().tables()[0];
+    assert_eq!(table.headers, ["Name", "Amount", "Note"]);
+    assert!(table.rows.iter().cloned().eq((0..8000).map(|n| [format!("Row {n}"), n.to_string(), String::new()])));
 }

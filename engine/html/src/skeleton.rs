@@ -8,9 +8,10 @@ use serde::Serialize;
 use crate::dom::{Dom, NodeId};
 use crate::{Html, Selector, css};
 
+/// A model reads the skeleton, so it has to stay short.
 const MAX_NODES: usize = 400;
 const MAX_CANDIDATES: usize = 5;
-const ANCHOR_CHARS: usize = 80;
+const MAX_ANCHOR_CHARS: usize = 80;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Skeleton {
@@ -65,7 +66,8 @@ fn weigh(html: &Html) -> Vec<Weight> {
         } else if dom.tag(node) == "a" {
             own.content *= 0.3;
         }
-        let (own, parent) = (*own, &mut weights[dom.parent(node).unwrap_or(Dom::ROOT).index()]);
+        let own = *own;
+        let parent = &mut weights[dom.parent(node).unwrap_or(Dom::ROOT).index()];
         parent.chars += own.chars;
         parent.content += own.content;
     }
@@ -75,7 +77,8 @@ fn weigh(html: &Html) -> Vec<Weight> {
 fn bones(dom: &Dom, weights: &[Weight]) -> Vec<Bone> {
     let mut alike = FxHashMap::<_, usize>::default();
     let mut found: Vec<(NodeId, usize)> = Vec::new();
-    let (mut node, end) = (dom.body(), dom.end(dom.body()));
+    let mut node = dom.body();
+    let end = dom.end(dom.body());
     while node < end {
         let mut next = dom.end(node);
         if dom.is_element(node) && weights[node.index()].chars > 0 {
@@ -128,7 +131,7 @@ fn candidates(html: &Html, weights: &[Weight]) -> Vec<Candidate> {
     });
     let candidate = |node| Candidate {
         selector: lasting_selector(html, node),
-        text_anchor: html.text_of(node).chars().take(ANCHOR_CHARS).collect(),
+        text_anchor: html.text_of(node).chars().take(MAX_ANCHOR_CHARS).collect(),
         score: (score(node) * 100.0).round() / 100.0,
     };
     elements.into_iter().take(MAX_CANDIDATES).map(candidate).collect()

@@ -73,7 +73,8 @@ fn shed_punctuation(draft: &mut String, open: usize, close: usize) -> (usize, us
     if core.is_empty() || core.starts_with(|c| c <= ' ') || core.ends_with(|c| c <= ' ') {
         return (open, close);
     }
-    let (lead, tail) = (&inner[..inner.len() - rest.len()], &rest[core.len()..]);
+    let lead = &inner[..inner.len() - rest.len()];
+    let tail = &rest[core.len()..];
     let moved = [lead, &draft[open..=open], core, &draft[close..=close], tail].concat();
     let places = (open + lead.len(), close - tail.len());
     draft.replace_range(open..=close, &moved);
@@ -81,8 +82,10 @@ fn shed_punctuation(draft: &mut String, open: usize, close: usize) -> (usize, us
 }
 
 fn parses(draft: &str, open: usize, close: usize, depth: usize) -> bool {
-    let (before, after) = (Neighbour::of(draft[..open].chars().rev()), Neighbour::of(draft[close..].chars()));
-    let (mut first, mut last) = (Neighbour::of(draft[open..].chars()), Neighbour::of(draft[..close].chars().rev()));
+    let before = Neighbour::of(draft[..open].chars().rev());
+    let after = Neighbour::of(draft[close..].chars());
+    let mut first = Neighbour::of(draft[open..].chars());
+    let mut last = Neighbour::of(draft[..close].chars().rev());
     let bytes = draft.as_bytes();
     let mut run_before = bytes[..open].iter().rev().take_while(|&&byte| is_delimiter(byte));
     if run_before.any(|byte| !matches!(*byte, STRONG_OPEN | EM_OPEN | STRIKE_OPEN)) {

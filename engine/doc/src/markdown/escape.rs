@@ -30,7 +30,9 @@ pub fn to_markdown(draft: &str, place: Place) -> String {
     let bytes = draft.as_bytes();
     let whole = LazyCell::new(|| Whole::of(bytes));
     let mut out = String::with_capacity(draft.len() + 8);
-    let (mut at, mut open_links, mut line_start) = (0, 0, true);
+    let mut at = 0;
+    let mut open_links = 0;
+    let mut line_start = true;
     while at < bytes.len() {
         if std::mem::take(&mut line_start)
             && place == Place::Paragraph
@@ -127,7 +129,8 @@ impl Whole {
 
 /// Whether the character at `at`, or the run of it up to `end`, could be read as inline markup.
 fn is_markup(draft: &str, at: usize, end: usize, whole: &LazyCell<Whole, impl FnOnce() -> Whole>) -> bool {
-    let (head, tail) = (&draft[..at], &draft[end..]);
+    let head = &draft[..at];
+    let tail = &draft[end..];
     let before = head.chars().next_back().unwrap_or(' ');
     let after = tail.chars().next().unwrap_or(' ');
     let alone = before == ' ' && after == ' ';
@@ -203,7 +206,9 @@ fn push_code_span(out: &mut String, code: &str) {
 }
 
 pub fn longest_backtick_run(code: &str) -> usize {
-    let (mut longest, mut run, mut next) = (0, 0, 0);
+    let mut longest = 0;
+    let mut run = 0;
+    let mut next = 0;
     for at in memchr_iter(b'`', code.as_bytes()) {
         run = if at == next { run + 1 } else { 1 };
         (longest, next) = (longest.max(run), at + 1);

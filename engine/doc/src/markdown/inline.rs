@@ -142,7 +142,8 @@ impl Inline {
     }
 
     pub fn image(&mut self, alt: &str, destination: String) {
-        let (had_text, code_depth) = (self.has_text, std::mem::take(&mut self.code_depth));
+        let had_text = self.has_text;
+        let code_depth = std::mem::take(&mut self.code_depth);
         self.close_code();
         self.spans.push(Span { style: Style::Image(destination), opened_at: None, spent: false });
         self.text(alt);
@@ -314,7 +315,8 @@ pub fn escaped(text: &str, place: Place) -> String {
 /// The length of the start of `text` that can be copied as it is: visible characters and single spaces between them.
 fn visible_run(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let (mut at, mut end) = (0, 0);
+    let mut at = 0;
+    let mut end = 0;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'!'..=b'~' => at += 1,

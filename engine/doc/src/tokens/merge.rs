@@ -12,7 +12,8 @@ static PAIR_TABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/pairs"));
 
 /// Merging is quadratic, so a long piece is merged this many bytes at a time.
 const WINDOW: usize = 96;
-const REMEMBERED_WINDOWS: usize = 1024;
+/// A long piece is often one character repeated, so its windows are remembered, up to this many.
+const MAX_REMEMBERED_WINDOWS: usize = 1024;
 
 /// Working space, reused from piece to piece.
 #[derive(Default)]
@@ -41,13 +42,14 @@ impl Merger {
         // Long pieces are mostly one character repeated, which gives the same few windows again and again.
         let mut known = FxHashMap::<&[u8], Rc<[u8]>>::default();
         let mut lengths_in = |range: Range<usize>| {
-            if known.len() == REMEMBERED_WINDOWS {
+            if known.len() == MAX_REMEMBERED_WINDOWS {
                 known.clear();
             }
             let merge = |bytes: &&[u8]| self.merge(bytes).windows(2).map(|part| (part[1] - part[0]) as u8).collect();
             known.entry(&piece[range]).or_insert_with_key(merge).clone()
         };
-        let (mut lengths, mut done) = (Vec::<u8>::new(), 0);
+        let mut lengths = Vec::<u8>::new();
+        let mut done = 0;
         while done < piece.len() {
             let end = piece.len().min(done + WINDOW);
             for reopened in (0..).map(|attempt| 1 << attempt) {

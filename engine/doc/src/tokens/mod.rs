@@ -32,7 +32,10 @@ pub struct Size {
 impl Size {
     pub fn of(text: &str) -> Self {
         let mut merger = Merger::default();
-        let (mut alone, mut at, mut tail_at, mut before_tail) = (0, 0, 0, 0);
+        let mut alone = 0;
+        let mut at = 0;
+        let mut tail_at = 0;
+        let mut before_tail = 0;
         let last_visible = text.trim_end().len();
         for piece in pieces(text) {
             if at < last_visible {

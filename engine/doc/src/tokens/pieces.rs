@@ -42,7 +42,8 @@ enum Word {
 }
 
 fn word_end(text: &str, start: usize) -> Option<Word> {
-    let (mut at, mut last_caseless) = (start, None);
+    let mut at = start;
+    let mut last_caseless = None;
     loop {
         let (class, next) = class_at(text, at);
         match (class & OPENS_WORD != 0, class & CLOSES_WORD != 0) {

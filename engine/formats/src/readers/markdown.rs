@@ -14,6 +14,8 @@ const INLINE_TAGS: &str = "a abbr b big br center cite code del details div em f
 
 /// The parser builds its whole tree before it gives an event, at about 100 bytes for each mark.
 const MAX_MARKS: usize = 3_000_000;
+/// The parser fills up short rows, so that 3 KB of table can make a quarter of a million empty cells.
+const MAX_PADDING: usize = 100_000;
 /// An element has a start, a text and an end.
 const MAX_EVENTS: usize = 3 * MAX_PARTS;
 
@@ -40,9 +42,7 @@ fn starts_as_markdown(body: &Body) -> bool {
 fn read(body: &Body) -> Result<Content, PageError> {
     let text = verbatim(&body.text(Declaration::None));
     limits::check_parts(&text, limits::lines)?;
-    if count_marks(&text) > MAX_MARKS {
-        return Err(PageError::TooManyParts(format!("{MAX_MARKS} Markdown marks and table cells")));
-    }
+    check_marks(&text)?;
     let (front_matter, text) = split_front_matter(&text);
     let markup = to_html(text)?;
     limits::check_parts(&markup, limits::tags)?;
@@ -58,20 +58,30 @@ fn read(body: &Body) -> Result<Content, PageError> {
     Ok(Content { title, meta, blocks, feed: None })
 }
 
-/// The characters that can be markup. A table's row counts for at least its columns, since the parser pads it.
-fn count_marks(text: &str) -> usize {
+/// Refuses text that would make too large a tree, by its characters that can be markup.
+fn check_marks(text: &str) -> Result<(), PageError> {
     let mut marks = 0;
+    let mut padding = 0;
+    // Of the table that the line may be in.
     let mut columns = 0;
     for line in text.lines().map(str::as_bytes) {
-        let is_table_rule = line.contains(&b'|') && line.iter().all(|byte| b"|-:> \t".contains(byte));
+        let cells = || line.split(|&byte| byte == b'|');
         if line.trim_ascii().is_empty() {
             columns = 0;
-        } else if is_table_rule {
-            columns = columns.max(line.split(|&byte| byte == b'|').filter(|cell| cell.contains(&b'-')).count());
+        } else if line.contains(&b'|') && line.iter().all(|byte| b"|-:> \t".contains(byte)) {
+            columns = columns.max(cells().filter(|cell| cell.contains(&b'-')).count());
+        } else if columns > 0 {
+            padding += columns.saturating_sub(cells().count());
         }
-        marks += (0..line.len()).filter(|&at| is_mark(line, at)).count().max(columns);
+        marks += (0..line.len()).filter(|&at| is_mark(line, at)).count();
     }
-    marks
+    if marks > MAX_MARKS {
+        Err(PageError::TooManyParts(format!("{MAX_MARKS} Markdown marks")))
+    } else if padding > MAX_PADDING {
+        Err(PageError::TooManyParts(format!("{MAX_PADDING} cells missing from table rows")))
+    } else {
+        Ok(())
+    }
 }
 
 fn is_mark(line: &[u8], at: usize) -> bool {

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use html5ever::interface::NodeOrText;
-use html5ever::{LocalName, QualName, local_name, ns};
-
+use html5ever::{LocalName, Namespace, QualName, local_name, ns};
 use rustc_hash::FxHashMap;
 
 use super::{Attribute, Data, Dom, MAX_DEPTH, Node, Span};
@@ -15,12 +14,14 @@ pub(super) type Handle = u32;
 /// Stands for every comment; it is never linked in.
 pub(super) const COMMENT: Handle = 1;
 
+/// A node while the tree is built. A page can have millions, so it is kept to 40 bytes.
+#[derive(Debug)]
 pub(super) struct Draft {
-    name: QualName,
+    pub name: LocalName,
     /// The text of a text node, or the attributes of an element.
     pub span: Span,
-    is_text: bool,
-    depth: u32,
+    kind: Kind,
+    depth: u16,
     pub parent: Handle,
     first: Handle,
     last: Handle,
@@ -28,7 +29,35 @@ pub(super) struct Draft {
     pub next: Handle,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Text,
+    Html,
+    Svg,
+    MathMl,
+    /// The document, or the stand-in for comments.
+    Other,
+}
+
+impl Draft {
+    pub fn namespace(&self) -> &'static Namespace {
+        static NAMESPACES: [Namespace; 4] = [ns!(html), ns!(svg), ns!(mathml), ns!()];
+        match self.kind {
+            Kind::Html => &NAMESPACES[0],
+            Kind::Svg => &NAMESPACES[1],
+            Kind::MathMl => &NAMESPACES[2],
+            Kind::Text | Kind::Other => &NAMESPACES[3],
+        }
+    }
+
+    fn is_text(&self) -> bool {
+        self.kind == Kind::Text
+    }
+}
+
 pub(super) struct Tree {
+    /// How many nodes the tree builder has made that no tag or text of the page stands for.
+    pub implied: usize,
     drafts: Vec<Draft>,
     attributes: Vec<Attribute>,
     tickets: Vec<Span>,
@@ -37,16 +66,20 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub fn for_input_of(bytes: usize) -> Self {
+    pub fn for_input(html: &str) -> Self {
+        let bytes = html.len();
+        // Growing copies, which for a moment takes twice the memory. A tag makes at most an element and a text.
+        let tags = memchr::memchr_iter(b'<', html.as_bytes()).count();
         let mut tree = Self {
-            drafts: Vec::with_capacity(bytes / 64),
+            implied: 0,
+            drafts: Vec::with_capacity((2 * tags).min(bytes / 2) + 8),
             attributes: Vec::with_capacity(bytes / 96),
             tickets: Vec::with_capacity(bytes / 128),
             text: String::with_capacity(bytes / 8),
             values: String::with_capacity(bytes / 4),
         };
         for _ in 0..=COMMENT {
-            tree.create(nameless(), Span::default(), false);
+            tree.create(Kind::Other, local_name!(""), Span::default());
         }
         tree
     }
@@ -59,24 +92,33 @@ impl Tree {
         self.drafts[node as usize].depth as usize
     }
 
-    pub fn name(&self, node: Handle) -> &QualName {
-        &self.drafts[node as usize].name
+    pub fn get(&self, node: Handle) -> &Draft {
+        &self.drafts[node as usize]
     }
 
     /// The tag of an element.
     pub fn tag(&self, node: Handle) -> Option<LocalName> {
         let draft = &self.drafts[node as usize];
-        (!draft.is_text).then(|| draft.name.local.clone())
+        (!draft.is_text()).then(|| draft.name.clone())
     }
 
     pub fn at(&mut self, node: Handle) -> &mut Draft {
         &mut self.drafts[node as usize]
     }
 
-    pub fn create(&mut self, name: QualName, span: Span, is_text: bool) -> Handle {
+    pub fn create_element(&mut self, name: QualName, attributes: Span) -> Handle {
+        let kind = match name.ns {
+            ns!(svg) => Kind::Svg,
+            ns!(mathml) => Kind::MathMl,
+            _ => Kind::Html,
+        };
+        self.create(kind, name.local, attributes)
+    }
+
+    fn create(&mut self, kind: Kind, name: LocalName, span: Span) -> Handle {
         // Mending misnested tags gives an element children before it has a place, so it starts with a guess.
         let depth = self.drafts.last().map_or(0, |newest| newest.depth);
-        self.drafts.push(Draft { name, span, is_text, depth, parent: 0, first: 0, last: 0, previous: 0, next: 0 });
+        self.drafts.push(Draft { name, span, kind, depth, parent: 0, first: 0, last: 0, previous: 0, next: 0 });
         self.newest()
     }
 
@@ -95,6 +137,7 @@ impl Tree {
         if start == self.attributes.len() {
             return Vec::new();
         }
+        // The number of the ticket, as four ASCII characters of seven bits each.
         let digits = [21, 14, 7, 0].map(|shift| (self.tickets.len() >> shift) as u8 & 0x7f);
         self.tickets.push(Span::new(start, self.attributes.len()));
         vec![html5ever::Attribute { name: nameless(), value: str::from_utf8(&digits).unwrap_or_default().into() }]
@@ -118,16 +161,19 @@ impl Tree {
                 let span = Span::new(self.text.len(), self.text.len() + text.len());
                 self.text.push_str(&text);
                 let before = self.at(previous);
-                if before.is_text && before.span.end == span.start {
+                if before.is_text() && before.span.end == span.start {
                     before.span.end = span.end;
                     return;
                 }
-                self.create(nameless(), span, true)
+                self.create(Kind::Text, local_name!(""), span)
             }
         };
-        let depth = self.at(parent).depth + 1;
+        let depth = self.at(parent).depth.saturating_add(1);
         let draft = self.at(node);
-        (draft.parent, draft.previous, draft.next, draft.depth) = (parent, previous, next, depth);
+        draft.parent = parent;
+        draft.previous = previous;
+        draft.next = next;
+        draft.depth = depth;
         self.link(parent, previous, node);
         self.link(parent, node, next);
     }
@@ -142,8 +188,14 @@ impl Tree {
 
     /// Makes `left` and `right` neighbours; 0 is the edge of the parent.
     fn link(&mut self, parent: Handle, left: Handle, right: Handle) {
-        *(if left == 0 { &mut self.at(parent).first } else { &mut self.at(left).next }) = right;
-        *(if right == 0 { &mut self.at(parent).last } else { &mut self.at(right).previous }) = left;
+        match left {
+            0 => self.at(parent).first = right,
+            _ => self.at(left).next = right,
+        }
+        match right {
+            0 => self.at(parent).last = left,
+            _ => self.at(right).previous = left,
+        }
     }
 
     /// Replaces the only child of `node` by that child's children.
@@ -161,7 +213,7 @@ impl Tree {
 
     pub fn attribute(&self, element: Handle, name: &str) -> Option<&str> {
         let draft = &self.drafts[element as usize];
-        let attributes = if draft.is_text { &[] } else { &self.attributes[draft.span.range()] };
+        let attributes = if draft.is_text() { &[] } else { &self.attributes[draft.span.range()] };
         attributes.iter().find(|attribute| &*attribute.name == name).map(|found| &self.values[found.value.range()])
     }
 
@@ -173,13 +225,15 @@ impl Tree {
     }
 
     fn is(&self, node: Handle, tag: LocalName) -> bool {
-        self.name(node).local == tag
+        self.get(node).name == tag
     }
 
     /// Shows a declarative shadow root as a browser does: in place of its host's children, which go to its slots.
     fn attach_shadow(&mut self, root: Handle) {
-        self.at(root).name.local = "shadow-root".into();
-        let (mut slots, mut pending) = (FxHashMap::default(), vec![root]);
+        self.at(root).name = "shadow-root".into();
+        // By name: the first slot, and whether it has been filled.
+        let mut slots = FxHashMap::default();
+        let mut pending = vec![root];
         while let Some(node) = pending.pop() {
             if self.is(node, local_name!("slot")) {
                 slots.entry(self.attribute(node, "name").unwrap_or_default().to_owned()).or_insert((node, false));
@@ -213,10 +267,11 @@ impl Tree {
 
     pub fn flatten(self) -> Dom {
         let mut nodes = Vec::with_capacity(self.drafts.len());
-        nodes.push(Node { data: Data::Document, parent: 0, previous: 0, end: 0 });
+        nodes.push(Node { data: Data::Text(Span::default()), parent: 0, previous: 0, end: 0 });
         // For each open element, the node that takes its children and the draft that follows it.
         let mut open = vec![(0, 0)];
-        let (mut handle, mut previous) = (self.drafts[0].first, 0);
+        let mut handle = self.drafts[0].first;
+        let mut previous = 0;
         while let Some(&(parent, following)) = open.last() {
             let id = nodes.len() as u32;
             if handle == 0 {
@@ -227,9 +282,9 @@ impl Tree {
                 continue;
             }
             let draft = &self.drafts[handle as usize];
-            let data = match draft.is_text {
+            let data = match draft.is_text() {
                 true => Data::Text(draft.span),
-                false => Data::Element { tag: draft.name.local.clone(), attributes: draft.span },
+                false => Data::Element { tag: draft.name.clone(), attributes: draft.span },
             };
             nodes.push(Node { data, parent, previous, end: id + 1 });
             // Slots and mended tags can nest deeper than the parser allowed. Their children become siblings.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::ops::Range;
 
 use html5ever::interface::create_element;
 use html5ever::tokenizer::states::RawKind;
@@ -19,9 +20,11 @@ use super::{Dom, MAX_DEPTH};
 
 /// More elements than this from one token are unclosed formatting tags, reopened in block after block.
 const MAX_REOPENED: u32 = 12;
+/// Once a page has this many implied elements, no more formatting is reopened: a few in each block add up too.
+const MAX_IMPLIED: usize = 100_000;
 
 pub(super) fn parse(html: &str) -> Dom {
-    let tree = RefCell::new(Tree::for_input_of(html.len()));
+    let tree = RefCell::new(Tree::for_input(html));
     let document = TreeBuilder::new(Sink { tree: &tree, document: 0 }, options());
     let (noscripts, streamed) = Parser::new(document, html).run();
     // Each `<noscript>` is parsed apart, so that a tag left open in it cannot swallow the page.
@@ -72,7 +75,7 @@ impl<'a, 'tree> Parser<'a, 'tree> {
         {
             match piece {
                 Piece::Text(text) => self.text(&decode(text, Context::General)),
-                Piece::CData(text) => self.text(text),
+                Piece::CData(text) => self.text(&unix_lines(text)),
                 Piece::Start { name, self_closing } => self.open(name, self_closing),
                 Piece::End { name } => {
                     let name = atom(&mut self.atoms, name);
@@ -127,7 +130,7 @@ impl<'a, 'tree> Parser<'a, 'tree> {
             TokenSinkResult::RawData(kind) => self.raw_text(&name, kind),
             TokenSinkResult::Plaintext => {
                 let rest = self.scanner.take_rest();
-                self.text(rest);
+                self.text(&unix_lines(rest));
             }
             _ => {
                 if name == local_name!("svg") && !self_closing {
@@ -156,15 +159,30 @@ impl<'a, 'tree> Parser<'a, 'tree> {
         }
     }
 
-    /// Closes what the tree builder has just reopened, if that is so much that the tree would grow quadratically.
+    /// Closes what the tree builder has just reopened, if that would make the tree far larger than the page.
     fn forget_reopened(&self, before: Handle) {
-        if self.newest() - before > MAX_REOPENED {
-            for node in (before + MAX_REOPENED / 2..=self.newest()).rev() {
-                let tag = self.builder.sink.tree.borrow().tag(node);
-                tag.into_iter().for_each(|name| self.close(name));
-            }
+        let newest = self.newest();
+        let created = newest - before;
+        if created <= 1 {
+            return;
+        }
+        let tree = self.builder.sink.tree;
+        tree.borrow_mut().implied += created as usize - 1;
+        let tags = |nodes: Range<Handle>| nodes.rev().filter_map(|node| tree.borrow().tag(node));
+        if created > MAX_REOPENED {
+            tags(before + MAX_REOPENED / 2..newest + 1).for_each(|name| self.close(name));
+        } else if tree.borrow().implied > MAX_IMPLIED {
+            tags(before + 1..newest).filter(is_formatting).for_each(|name| self.close(name));
         }
     }
+}
+
+/// The standard's formatting elements, which are opened again in each block until their end tag comes.
+fn is_formatting(name: &LocalName) -> bool {
+    matches!(
+        &**name,
+        "a" | "b" | "big" | "code" | "em" | "font" | "i" | "nobr" | "s" | "small" | "strike" | "strong" | "tt" | "u"
+    )
 }
 
 fn atom<'a>(atoms: &mut FxHashMap<&'a str, LocalName>, name: &'a str) -> LocalName {

@@ -63,7 +63,8 @@ impl<'a> Scanner<'a> {
     /// The text up to the end tag of `name`. In a script, one between `<!-- <script>` and `-->` does not count.
     pub fn take_raw_text(&mut self, name: &str) -> &'a str {
         let text = self.rest.as_bytes();
-        let (mut comment_end, mut nested) = (0, false);
+        let mut comment_end = 0;
+        let mut nested = false;
         for at in memchr_iter(b'<', text) {
             nested &= at < comment_end;
             match &text[at + 1..] {
@@ -80,21 +81,28 @@ impl<'a> Scanner<'a> {
     /// Skips to the end tag of an `<svg>` just opened, unless another opens first or HTML may have begun.
     pub fn skip_drawing(&mut self) {
         let text = self.rest.as_bytes();
-        for at in memchr_iter(b'<', text) {
-            match &text[at + 1..] {
-                [b'/', rest @ ..] if names_tag(rest, "svg") => {
-                    self.take(at);
-                    return;
-                }
-                rest if ["svg", "div", "p"].iter().any(|name| names_tag(rest, name)) => return,
-                _ => {}
-            }
+        let mut from = 0;
+        while let Some(offset) = memchr(b'<', &text[from..]) {
+            let at = from + offset;
+            let rest = &text[at..];
+            from = at
+                + match rest {
+                    [b'<', b'/', tag @ ..] if names_tag(tag, "svg") => {
+                        self.take(at);
+                        return;
+                    }
+                    [b'<', b'!', b'-', b'-', ..] => comment_length(rest),
+                    _ if rest.starts_with(b"<![CDATA[") => memmem::find(rest, b"]]>").unwrap_or(rest.len()),
+                    _ if ends_drawing(&rest[1..]) => return,
+                    _ => 1,
+                };
         }
     }
 
     /// Reads a tag whose name starts at `start`: its name, and whether it closes itself.
     fn tag(&mut self, start: usize) -> Option<(&'a str, bool)> {
-        let (html, bytes) = (self.rest, self.rest.as_bytes());
+        let html = self.rest;
+        let bytes = html.as_bytes();
         let skip =
             |from: usize, test: fn(u8) -> bool| Some(from + bytes.get(from..)?.iter().position(|&byte| !test(byte))?);
         let mut at = skip(start, |byte| !ends_name(byte))?;
@@ -145,6 +153,18 @@ fn ends_name(byte: u8) -> bool {
 fn names_tag(text: &[u8], name: &str) -> bool {
     text.get(name.len()).is_some_and(|&byte| ends_name(byte))
         && text[..name.len()].eq_ignore_ascii_case(name.as_bytes())
+}
+
+/// Whether this start tag is another `<svg>`, or one at which the standard leaves foreign content.
+fn ends_drawing(tag: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const NAMES: [&str; 45] = [
+        "svg", "b", "big", "blockquote", "body", "br", "center", "code", "dd", "div", "dl", "dt", "em", "embed", "h1",
+        "h2", "h3", "h4", "h5", "h6", "head", "hr", "i", "img", "li", "listing", "menu", "meta", "nobr", "ol", "p", "pre",
+        "ruby", "s", "small", "span", "strong", "strike", "sub", "sup", "table", "tt", "u", "ul", "var",
+    ];
+    let Some(length) = tag.iter().take("blockquote>".len()).position(|&byte| ends_name(byte)) else { return false };
+    NAMES.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(&tag[..length]))
 }
 
 /// `<!-->` is a whole comment, and `--!>` ends one too.

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 
-use html5ever::QualName;
-use html5ever::interface::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
+use html5ever::interface::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::tendril::StrTendril;
+use html5ever::{LocalName, Namespace, QualName};
 
-use super::builder::{COMMENT, Handle, Tree};
+use super::builder::{COMMENT, Draft, Handle, Tree};
 
 /// Builds into `tree`, under `document`.
 pub(super) struct Sink<'a> {
@@ -15,11 +15,24 @@ pub(super) struct Sink<'a> {
     pub document: Handle,
 }
 
+#[derive(Debug)]
+pub(super) struct Name<'a>(Ref<'a, Draft>);
+
+impl ElemName for Name<'_> {
+    fn ns(&self) -> &Namespace {
+        self.0.namespace()
+    }
+
+    fn local_name(&self) -> &LocalName {
+        &self.0.name
+    }
+}
+
 impl TreeSink for Sink<'_> {
     type Handle = Handle;
     type Output = ();
     type ElemName<'a>
-        = Ref<'a, QualName>
+        = Name<'a>
     where
         Self: 'a;
 
@@ -47,14 +60,14 @@ impl TreeSink for Sink<'_> {
         left == right
     }
 
-    fn elem_name<'a>(&'a self, node: &'a Handle) -> Ref<'a, QualName> {
-        Ref::map(self.tree.borrow(), |tree| tree.name(*node))
+    fn elem_name<'a>(&'a self, node: &'a Handle) -> Name<'a> {
+        Name(Ref::map(self.tree.borrow(), |tree| tree.get(*node)))
     }
 
     fn create_element(&self, name: QualName, ticket: Vec<html5ever::Attribute>, _: ElementFlags) -> Handle {
         let mut tree = self.tree.borrow_mut();
         let span = tree.redeem(&ticket);
-        tree.create(name, span, false)
+        tree.create_element(name, span)
     }
 
     fn create_comment(&self, _: StrTendril) -> Handle {

@@ -6,8 +6,10 @@
 use html5ever::interface::NodeOrText;
 use rustc_hash::FxHashMap;
 
+use super::MAX_DEPTH;
 use super::builder::{Handle, Tree};
 
+/// How much of a script is read after `$R`, for the two ids.
 const MAX_CALL_BYTES: usize = 200;
 
 #[derive(Default)]
@@ -64,7 +66,7 @@ impl<'a> Streamed<'a> {
         moves.sort_unstable();
         for (part, place) in moves {
             let parent = tree.at(place).parent;
-            if parent == 0 {
+            if parent == 0 || may_hold(tree, part, place) {
                 continue;
             }
             if let Some(&end) = self.ends.get(&place).filter(|&&end| tree.at(end).parent == parent) {
@@ -74,8 +76,22 @@ impl<'a> Streamed<'a> {
                     tree.detach(stand_in);
                 }
             }
-            tree.children(part).into_iter().for_each(|child| tree.insert(parent, place, NodeOrText::AppendNode(child)));
+            for child in tree.children(part) {
+                tree.insert(parent, place, NodeOrText::AppendNode(child));
+            }
             tree.detach(place);
         }
     }
+}
+
+/// Mending misnested tags can put a later element around an earlier one. To move a part into itself would make a cycle.
+fn may_hold(tree: &Tree, part: Handle, place: Handle) -> bool {
+    let mut node = place;
+    for _ in 0..=MAX_DEPTH {
+        node = tree.get(node).parent;
+        if node == 0 || node == part {
+            return node == part;
+        }
+    }
+    true
 }

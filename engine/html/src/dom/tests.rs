@@ -68,6 +68,12 @@ fn a_stand_in_stays_if_its_part_never_comes() {
 }
 
 #[test]
+fn a_part_is_not_moved_into_itself() {
+    let html = r#"<!--$?--><!--/$--><b id=S><div><div id=B>x</div></b></div><script>$RC("B","S")</script>"#;
+    assert_eq!(outline(html), "body(b() div(b(div('x'))) script())");
+}
+
+#[test]
 fn slots_cannot_get_round_the_depth_cap() {
     let dom =
         Dom::parse(&format!("<x-a><template shadowrootmode=open>{}<slot></template>x", "<div>".repeat(50)).repeat(50));
@@ -93,6 +99,13 @@ fn unclosed_formatting_does_not_multiply() {
     assert_eq!(dom.text_content(Dom::ROOT), "x".repeat(1000));
 }
 
+#[test]
+fn a_little_unclosed_formatting_in_many_blocks_does_not_add_up() {
+    let dom = Dom::parse(&format!("<p><b><i><u><s><em><tt>{}<table><td>y", "<p>x".repeat(40_000)));
+    assert!(dom.node_count() < 200_000, "{} nodes", dom.node_count());
+    assert_eq!(dom.text_content(Dom::ROOT), "x".repeat(40_000) + "y");
+}
+
 /// The same tree builder behind html5ever's own tokenizer.
 fn parse_by_the_book(html: &str) -> Dom {
     struct CheckIn<'a>(TreeBuilder<u32, Sink<'a>>);
@@ -110,8 +123,12 @@ fn parse_by_the_book(html: &str) -> Dom {
             }
             self.0.process_token(token, line)
         }
+
+        fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
+            self.0.adjusted_current_node_present_but_not_in_html_namespace()
+        }
     }
-    let (tree, input) = (RefCell::new(Tree::for_input_of(0)), BufferQueue::default());
+    let (tree, input) = (RefCell::new(Tree::for_input(html)), BufferQueue::default());
     input.push_back(html.into());
     let sink = CheckIn(TreeBuilder::new(Sink { tree: &tree, document: 0 }, parser::options()));
     let tokenizer = Tokenizer::new(sink, Default::default());
@@ -121,14 +138,19 @@ fn parse_by_the_book(html: &str) -> Dom {
     tree.into_inner().flatten()
 }
 
-/// Each node's depth with its text or its tag and attributes, the code of scripts aside.
-fn listing(dom: &Dom) -> Vec<String> {
+/// Each node's depth with its text or its tag and attributes, but for the raw text that is not kept, and what is
+/// inside any of `skipped`.
+fn listing(dom: &Dom, skipped: &[&str]) -> Vec<String> {
     let describe = |node| {
         let attributes: std::collections::BTreeMap<_, _> =
             dom.attrs(node).map(|(name, _)| (name, dom.attr(node, name))).collect();
         format!("{} {} {:?} {attributes:?}", dom.ancestors(node).count(), dom.tag(node), dom.text(node))
     };
-    dom.descendants(Dom::ROOT).filter(|&node| dom.tag(dom.parent(node).unwrap()) != "script").map(describe).collect()
+    let is_skipped = |outer| {
+        let tag = dom.tag(outer);
+        matches!(tag, "script" | "style" | "iframe" | "noembed" | "noframes") || skipped.contains(&tag)
+    };
+    dom.descendants(Dom::ROOT).filter(|&node| !dom.ancestors(node).any(is_skipped)).map(describe).collect()
 }
 
 #[test]
@@ -142,9 +164,24 @@ proptest! {
 
     #[test]
     fn the_scanner_agrees_with_html5ever(
-        html in r#"(</?(p|A|br|pre|title|script)|<p x=|<!--|-->|--!>|[<>>>/='" !?xé\-\n]|\r\n|&amp;?|&not|&#x41;|&#128){0,30}"#
+        html in prop_oneof![
+            r#"(</?(p|A|br|pre|title|script)|<p x=|<!--|-->|--!>|[<>>>/='" !?xé\-\n]|\r\n|&amp;?|&not|&#x41;|&#128){0,30}"#,
+            // Raw text.
+            r"(</?(script|STYLE|textarea|title|xmp|iframe|noembed|noframes|b)[>>>/ x]|<plaintext>|<!--|-->|[<>x\n]|\r\n|&lt;){0,20}",
+            // Tables, and what is moved out of them.
+            r"(</?(table|caption|colgroup|col|thead|tbody|tr|td|th|form|select|template|p|b|style)>|<input type=text>|<!--x-->|[x \n]|&amp;){0,25}",
+            // Foreign content. A drawing without an end tag is not skipped.
+            r"(<svg/?>|</?(math|mi|g|title|desc|foreignObject|style|p|b)/?>|<!\[CDATA\[|\]\]>|[\]<>x ]|\r\n|&amp;){0,25}",
+        ]
     ) {
-        prop_assert_eq!(listing(&Dom::parse(&html)), listing(&parse_by_the_book(&html)));
+        prop_assert_eq!(listing(&Dom::parse(&html), &[]), listing(&parse_by_the_book(&html), &[]));
+    }
+
+    #[test]
+    fn skipping_a_drawing_changes_nothing_around_it(
+        html in r"((<p>|x|<table><td>)?<svg>(<g>x</g>|<path d='M0'/>|<title>t</title>|x|<!--(x|</svg>)-->|<!\[CDATA\[(x|</svg>)\]\]>|<(span|h2|B|img|svg)>){0,6}</SVG>y?){1,3}"
+    ) {
+        prop_assert_eq!(listing(&Dom::parse(&html), &["svg"]), listing(&parse_by_the_book(&html), &["svg"]));
     }
 
     #[test]

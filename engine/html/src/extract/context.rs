@@ -11,12 +11,12 @@ use super::words::Word;
 
 pub struct Context<'a> {
     features: &'a Features<'a>,
-    chances: &'a [f32],
-    /// Words, each counted by its chance of being content.
+    probabilities: &'a [f32],
+    /// Words, each counted by its probability of being content.
     content: Running,
-    /// For each path, the sum of its units' chances and their number.
+    /// For each path, the sum of its units' probabilities and their number.
     peers: FxHashMap<Word, (f32, f32)>,
-    /// For each text, the best chance of any copy of it.
+    /// For each text, the best probability of any copy of it.
     copies: FxHashMap<Word, f32>,
     /// For each word, how much likely content has it.
     topic: FxHashMap<Word, f32>,
@@ -26,75 +26,76 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn of(features: &'a Features<'a>, chances: &'a [f32]) -> Self {
+    pub fn of(features: &'a Features<'a>, probabilities: &'a [f32]) -> Self {
         let outline = features.outline;
         let words = |unit| outline.unit_words(unit);
         let mut peers = FxHashMap::<Word, (f32, f32)>::default();
         let mut copies = FxHashMap::<Word, f32>::default();
         let mut topic = FxHashMap::<Word, f32>::default();
-        for (index, (unit, &chance)) in outline.units.iter().zip(chances).enumerate() {
+        for (index, (unit, &probability)) in outline.units.iter().zip(probabilities).enumerate() {
             let (sum, count) = peers.entry(outline.region_of(index).path).or_default();
-            (*sum, *count) = (*sum + chance, *count + 1.0);
+            (*sum, *count) = (*sum + probability, *count + 1.0);
             let best = copies.entry(unit.fingerprint).or_default();
-            *best = best.max(chance);
-            if chance > 0.5 {
+            *best = best.max(probability);
+            if probability > 0.5 {
                 outline.words[unit.text_words.clone()].iter().for_each(|&word| *topic.entry(word).or_default() += 1.0);
             }
         }
-        let mut section_ends = vec![chances.len(); chances.len()];
-        for unit in (1..chances.len()).rev() {
+        let mut section_ends = vec![probabilities.len(); probabilities.len()];
+        for unit in (1..probabilities.len()).rev() {
             section_ends[unit - 1] = if outline.region_of(unit).heading > 0 { unit } else { section_ends[unit] };
         }
         Self {
             features,
-            chances,
-            content: Running::of(chances.iter().enumerate().map(|(unit, chance)| chance * words(unit))),
+            probabilities,
+            content: Running::of(probabilities.iter().enumerate().map(|(unit, probability)| probability * words(unit))),
             peers,
             copies,
             topic,
             section_ends,
-            near_content: Landmark::best(outline, |unit| (chances[unit] - 0.5) * words(unit)),
+            near_content: Landmark::best(outline, |unit| (probabilities[unit] - 0.5) * words(unit)),
         }
     }
 
     pub fn describe(&self, unit: usize, row: &mut impl Row) {
-        let (features, outline) = (self.features, self.features.outline);
-        let page = self.content.over(&(0..self.chances.len())).max(1.0);
+        let features = self.features;
+        let outline = self.features.outline;
+        let page = self.content.over(&(0..self.probabilities.len())).max(1.0);
         features.describe(unit, row);
-        row.put("first chance", self.chances[unit]);
+        row.put("first probability", self.probabilities[unit]);
         for reach in [1, 3, 12] {
             let [before, after] = features.sides(unit, reach).map(|side| self.mean(&side));
-            row.put("chance before", before);
-            row.put("chance after", after);
+            row.put("probability before", before);
+            row.put("probability after", after);
             row.put("lesser of the two", before.min(after));
         }
         for region in outline.surroundings(unit).take(4) {
-            row.put("region's chance", self.mean(&region.units));
+            row.put("region's probability", self.mean(&region.units));
             row.put("region's share of the content", self.content.over(&region.units) / page);
         }
         let item = features.item_of(unit);
-        row.put("item's chance", item.map_or(-1.0, |item| self.mean(&item.units)));
-        row.put("items' chance", item.map_or(-1.0, |item| self.mean(&outline.regions[item.parent].units)));
+        row.put("item's probability", item.map_or(-1.0, |item| self.mean(&item.units)));
+        row.put("items' probability", item.map_or(-1.0, |item| self.mean(&outline.regions[item.parent].units)));
         let (sum, count) = self.peers[&outline.region_of(unit).path];
-        row.put("peers' chance", sum / count);
-        row.put("a copy's lead", self.copies[&outline.units[unit].fingerprint] - self.chances[unit]);
+        row.put("peers' probability", sum / count);
+        row.put("a copy's lead", self.copies[&outline.units[unit].fingerprint] - self.probabilities[unit]);
         let heading = features.heading_of(unit);
-        row.put("heading's chance", self.chances[heading]);
-        row.put("section's chance", self.mean(&(heading + 1..self.section_ends[unit])));
+        row.put("heading's probability", self.probabilities[heading]);
+        row.put("section's probability", self.mean(&(heading + 1..self.section_ends[unit])));
         for region in [outline.region_of(unit)].into_iter().chain(outline.surroundings(unit).take(1)) {
             let wider = &outline.regions[region.wider].units;
-            row.put("chance earlier in the wider region", self.mean(&(wider.start..region.units.start)));
-            row.put("chance later in it", self.mean(&(region.units.end..wider.end)));
+            row.put("probability earlier in the wider region", self.mean(&(wider.start..region.units.start)));
+            row.put("probability later in it", self.mean(&(region.units.end..wider.end)));
         }
         row.put("words on topic", self.on_topic(unit));
         self.near_content.describe(outline, unit, row);
-        row.put("best region's chance", self.mean(&self.near_content.units));
+        row.put("best region's probability", self.mean(&self.near_content.units));
         row.put("best region's share of the content", self.content.over(&self.near_content.units) / page);
         row.put("share of content before", self.content.over(&(0..unit)) / page);
-        row.put("content after", self.content.over(&(unit + 1..self.chances.len())));
+        row.put("content after", self.content.over(&(unit + 1..self.probabilities.len())));
     }
 
-    /// The chance of a word in these units, or -1 if they have none.
+    /// The probability of a word in these units, or -1 if they have none.
     fn mean(&self, units: &Range<usize>) -> f32 {
         let words = self.features.outline.word_count(units.clone());
         if words > 0.0 { self.content.over(units) / words } else { -1.0 }
@@ -104,7 +105,7 @@ impl<'a> Context<'a> {
     fn on_topic(&self, unit: usize) -> f32 {
         let outline = self.features.outline;
         let words = &outline.words[outline.units[unit].text_words.clone()];
-        let own = f32::from(self.chances[unit] > 0.5);
+        let own = f32::from(self.probabilities[unit] > 0.5);
         let shared = words.iter().filter(|word| self.topic.get(word).is_some_and(|&count| count > own));
         shared.count() as f32 / words.len().max(1) as f32
     }

@@ -160,7 +160,9 @@ impl<'a> Features<'a> {
     }
 
     fn describe_text(&self, index: usize, row: &mut impl Row) {
-        let (unit, reading, tally) = (&self.outline.units[index], self.readings[index], self.outline.unit_tally(index));
+        let unit = &self.outline.units[index];
+        let reading = self.readings[index];
+        let tally = self.outline.unit_tally(index);
         row.put("words", tally.get(Count::Words));
         row.put("linked", tally.per_word(Count::LinkWords));
         row.put("capitalised", tally.per_word(Count::Capitalised));
@@ -182,7 +184,8 @@ impl<'a> Features<'a> {
     }
 
     fn describe_markup(&self, index: usize, row: &mut impl Row) {
-        let (unit, region) = (&self.outline.units[index], self.outline.region_of(index));
+        let unit = &self.outline.units[index];
+        let region = self.outline.region_of(index);
         let lineage = self.lineages[unit.region];
         region.hints.flags().for_each(|flag| row.flag("hint", flag));
         for hint in [Hint::Author, Hint::Byline, Hint::Time, Hint::Price, Hint::Code, Hint::Emphasis] {
@@ -205,7 +208,8 @@ impl<'a> Features<'a> {
     fn describe_neighbours(&self, unit: usize, row: &mut impl Row) {
         for reach in [1, 6] {
             for side in self.sides(unit, reach) {
-                let (tally, count) = (self.outline.tally(side.clone()), side.len().max(1) as f32);
+                let tally = self.outline.tally(side.clone());
+                let count = side.len().max(1) as f32;
                 row.put("neighbours' words", tally.get(Count::Words));
                 row.put("neighbours linked", tally.per_word(Count::LinkWords));
                 row.put("neighbours' text score", self.text_scores.over(&side) / count);
@@ -246,7 +250,8 @@ impl<'a> Features<'a> {
     }
 
     fn describe_page(&self, unit: usize, row: &mut impl Row) {
-        let (page, before) = (self.page(), self.outline.tally(0..unit));
+        let page = self.page();
+        let before = self.outline.tally(0..unit);
         self.near_headline.describe(self.outline, unit, row);
         self.near_prose.describe(self.outline, unit, row);
         self.near_items.describe(self.outline, unit, row);
@@ -381,7 +386,8 @@ fn headline(outline: &Outline, readings: &[Reading]) -> Option<usize> {
 }
 
 fn follow_headings(outline: &Outline, headline: Option<usize>, readings: &mut [Reading]) {
-    let (mut heading, mut worst) = (None, 0.0f32);
+    let mut heading = None;
+    let mut worst = 0.0f32;
     for (unit, reading) in readings.iter_mut().enumerate() {
         if outline.region_of(unit).heading > 0 {
             heading = Some(unit);

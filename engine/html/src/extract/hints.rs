@@ -105,6 +105,7 @@ static BY_NAME: LazyLock<FxHashMap<Word, Hint>> = LazyLock::new(|| {
 
 /// Utility classes can run to hundreds of words, and say nothing more after this many.
 const MAX_WORDS: usize = 24;
+/// How much of a heading is read to tell whether an id only spells it.
 const MAX_HEADING_NODES: u32 = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Finds a page's main content, its metadata, and whether it is a page worth reading at all.
 //!
-//! The page is cut into text units ([`outline`]). A learned [`model`] gives each a chance of being content, from its
-//! [`features`] and then from its [`context`], and [`choice`] turns the chances into a text without holes. Those
+//! The page is cut into text units ([`outline`]). A learned [`model`] gives each a probability of being content, from its
+//! [`features`] and then from its [`context`], and [`choice`] turns the probabilities into a text without holes. Those
 //! modules are public for the trainer's sake.
 
 pub mod choice;
@@ -52,17 +52,18 @@ pub fn main_content(dom: &Dom) -> Selection {
     let outline = Outline::of(dom);
     let kept = plain::choose(&outline).unwrap_or_else(|| {
         let features = Features::of(dom, &outline, &Model::built_in().lexicons);
-        choice::choose(dom, &features, &chances(&features))
+        choice::choose(dom, &features, &probabilities(&features))
     });
     Selection::of_units(dom, &outline, &kept)
 }
 
-/// Each unit's chance of being content, by the built-in model.
-pub fn chances(features: &Features) -> Vec<f32> {
-    let (model, count) = (Model::built_in(), features.outline.units.len());
-    let first = model.first.chances(count, |unit, row| features.describe(unit, row));
+/// Each unit's probability of being content, by the built-in model.
+pub fn probabilities(features: &Features) -> Vec<f32> {
+    let model = Model::built_in();
+    let count = features.outline.units.len();
+    let first = model.first.probabilities(count, |unit, row| features.describe(unit, row));
     let context = Context::of(features, &first);
-    model.second.chances(count, |unit, row| context.describe(unit, row))
+    model.second.probabilities(count, |unit, row| context.describe(unit, row))
 }
 
 /// The model's guess, from the page's markup.

@@ -13,7 +13,7 @@ const BATCH: usize = 64;
 /// Weights and leaves are whole thousandths of a log-odds.
 pub const SCALE: f32 = 1000.0;
 
-/// The questions that each tree asks.
+/// The splits of each tree.
 pub const DEPTH: usize = 6;
 
 const STALE: &str = "the features have changed, so the model must be trained again";
@@ -72,11 +72,11 @@ pub struct Forest {
     pub trees: Vec<Tree>,
 }
 
-/// Asks the same questions of every unit; the answers are the bits of a leaf's index, first question highest.
+/// An oblivious tree: every unit meets the same splits. Their outcomes are the bits of a leaf's index, the first highest.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Tree {
-    /// Is this feature above this value?
-    pub questions: [(u16, f32); DEPTH],
+    /// A feature, and the threshold that it must be above.
+    pub splits: [(u16, f32); DEPTH],
     pub leaves: Vec<i16>,
 }
 
@@ -93,10 +93,10 @@ impl Row for Lane<'_> {
 }
 
 impl Forest {
-    /// The chance that each of `count` units is main content.
-    pub fn chances(&self, count: usize, describe: impl Fn(usize, &mut Lane)) -> Vec<f32> {
+    /// The probability that each of `count` units is main content.
+    pub fn probabilities(&self, count: usize, describe: impl Fn(usize, &mut Lane)) -> Vec<f32> {
         let mut columns = vec![[0.0; BATCH]; self.features];
-        let mut chances = Vec::with_capacity(count);
+        let mut probabilities = Vec::with_capacity(count);
         for start in (0..count).step_by(BATCH) {
             let size = BATCH.min(count - start);
             for lane in 0..size {
@@ -104,18 +104,19 @@ impl Forest {
                 describe(start + lane, &mut row);
                 assert!(row.columns.next().is_none(), "{STALE}");
             }
-            chances.extend(self.sums(&columns)[..size].iter().map(|&sum| sigmoid(sum as f32 / SCALE)));
+            probabilities.extend(self.sums(&columns)[..size].iter().map(|&sum| sigmoid(sum as f32 / SCALE)));
         }
-        chances
+        probabilities
     }
 
     fn sums(&self, columns: &[[f32; BATCH]]) -> [i32; BATCH] {
         let mut sums = [0; BATCH];
         for tree in &self.trees {
-            let questions = tree.questions.map(|(feature, above)| (&columns[usize::from(feature)], above));
+            let splits = tree.splits.map(|(feature, threshold)| (&columns[usize::from(feature)], threshold));
             let mut leaves = [0u32; BATCH];
             for (lane, leaf) in leaves.iter_mut().enumerate() {
-                *leaf = questions.iter().fold(0, |leaf, &(column, above)| 2 * leaf + u32::from(column[lane] > above));
+                *leaf =
+                    splits.iter().fold(0, |leaf, &(column, threshold)| 2 * leaf + u32::from(column[lane] > threshold));
             }
             let values = &tree.leaves[..1 << DEPTH];
             for (sum, leaf) in sums.iter_mut().zip(leaves) {

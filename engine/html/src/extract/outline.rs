@@ -17,6 +17,8 @@ use crate::dom::{Dom, NodeId};
 const MAX_TEXT_WORDS: usize = 48;
 /// How many words of the markup inside a unit are.
 const MAX_INNER_WORDS: usize = 24;
+/// In a table of more nodes than this, a row is one unit. Each cell would take some 300 bytes, and none is clutter.
+const MAX_CELL_BY_CELL_NODES: u32 = 50_000;
 /// A unit of this many words is prose.
 const SENTENCE_WORDS: u32 = 10;
 
@@ -86,8 +88,19 @@ pub enum Contents {
 
 impl Outline {
     pub fn of(dom: &Dom) -> Self {
-        let (units, regions, words, running) = (Vec::new(), Vec::new(), Vec::new(), vec![Tally::default()]);
-        let mut outline = Self { units, regions, words, contents: contents(dom), running };
+        let contents = contents(dom);
+        // Growing copies, which for a moment takes twice the memory. Room that is never used costs none.
+        let count = |kind: Contents| contents.iter().filter(|&&node| node == kind).count();
+        let blocks = count(Contents::Blocks);
+        let mut running = Vec::with_capacity(blocks + 1);
+        running.push(Tally::default());
+        let mut outline = Self {
+            units: Vec::with_capacity(blocks),
+            regions: Vec::with_capacity(blocks + count(Contents::Text) / 2),
+            words: Vec::new(),
+            contents,
+            running,
+        };
         outline.add_region(dom, dom.body(), 0, false);
         outline.relate_regions();
         outline
@@ -145,7 +158,9 @@ impl Outline {
     }
 
     fn add_region(&mut self, dom: &Dom, element: NodeId, parent: usize, in_link: bool) -> Tally {
-        let (index, first_unit, first_word) = (self.regions.len(), self.units.len(), self.words.len());
+        let index = self.regions.len();
+        let first_unit = self.units.len();
+        let first_word = self.words.len();
         let Markup { hints, shape } = Markup::read(dom, element, &mut self.words);
         self.regions.push(Region {
             element,
@@ -163,15 +178,18 @@ impl Outline {
             tally: Tally::default(),
         });
         let in_link = in_link || is_link(dom, element);
-        let (mut tally, mut run_start, mut breaks) = (Tally::default(), element.0 + 1, 0);
-        if !is_atom(dom, element) {
+        let mut tally = Tally::default();
+        // Where the current run of inline siblings starts, and the line breaks since its last text.
+        let mut run_start = element.0 + 1;
+        let mut breaks = 0;
+        if !self.is_atom(dom, element) {
             for child in dom.children(element) {
                 let contents = self.contents[child.index()];
-                breaks = if contents >= Contents::Text {
-                    0
-                } else {
-                    breaks + u32::from(dom.name(child) == Some(&tag!("br")))
-                };
+                if contents >= Contents::Text {
+                    breaks = 0;
+                } else if dom.name(child) == Some(&tag!("br")) {
+                    breaks += 1;
+                }
                 if contents == Contents::Blocks {
                     tally = tally + self.add_run(dom, run_start..child.0, index, in_link);
                     tally = tally + self.add_region(dom, child, index, in_link);
@@ -179,14 +197,16 @@ impl Outline {
                 } else if breaks == 2 || (contents == Contents::NoText && stands_apart(dom, child)) {
                     tally = tally + self.add_run(dom, run_start..child.0, index, in_link);
                     tally = tally + self.add_run(dom, child.0..dom.end(child).0, index, in_link);
-                    (run_start, breaks) = (dom.end(child).0, 0);
+                    run_start = dom.end(child).0;
+                    breaks = 0;
                 }
             }
         }
         tally = tally + self.add_run(dom, run_start..dom.end(element).0, index, in_link);
         tally.count(Count::Links, is_link(dom, element).into());
         let region = &mut self.regions[index];
-        (region.units.end, region.tally) = (self.units.len(), tally);
+        region.units.end = self.units.len();
+        region.tally = tally;
         tally
     }
 
@@ -197,7 +217,7 @@ impl Outline {
         let mut texts = siblings.filter(|node| node.0 < nodes.end && self.contents[node.index()] >= Contents::Text);
         match (texts.next(), texts.next()) {
             (None, _) => self.count_objects(dom, nodes),
-            (Some(only), None) if dom.is_element(only) && !is_atom(dom, self.regions[region].element) => {
+            (Some(only), None) if dom.is_element(only) && !self.is_atom(dom, self.regions[region].element) => {
                 let beside =
                     self.count_objects(dom, nodes.start..only.0) + self.count_objects(dom, dom.end(only).0..nodes.end);
                 beside + self.add_region(dom, only, region, in_link)
@@ -261,6 +281,22 @@ impl Outline {
         tally
     }
 
+    /// Whether an element is one unit, whatever is inside.
+    fn is_atom(&self, dom: &Dom, element: NodeId) -> bool {
+        match dom.name(element) {
+            Some(&(tag!("pre") | tag!("math"))) => true,
+            Some(&tag!("tr")) => self.is_row_of_long_table(dom, element),
+            _ => false,
+        }
+    }
+
+    /// A row with blocks in its cells may lay out a page, so it never counts.
+    fn is_row_of_long_table(&self, dom: &Dom, row: NodeId) -> bool {
+        let is_long = dom.parent(row).is_some_and(|group| dom.end(group).0 - group.0 > MAX_CELL_BY_CELL_NODES);
+        let mut in_cells = dom.children(row).flat_map(|cell| dom.children(cell));
+        is_long && in_cells.all(|node| self.contents[node.index()] != Contents::Blocks)
+    }
+
     /// Fills in what a region has from its ancestors and siblings.
     fn relate_regions(&mut self) {
         let mut twins = FxHashMap::<(usize, Word), u32>::default();
@@ -274,8 +310,8 @@ impl Outline {
             let region = &mut rest[0];
             let parent = &before[region.parent];
             // What marks a wrapper around the whole page (`has-sidebar`, `<form>`) says nothing of its text.
-            let is_wrapper =
-                region.tally.get(Count::Words) > page * if region.units.contains(&first_h1) { 0.7 } else { 0.95 };
+            let wrapper_share = if region.units.contains(&first_h1) { 0.7 } else { 0.95 };
+            let is_wrapper = region.tally.get(Count::Words) > page * wrapper_share;
             let own = if is_wrapper { region.own_hints.only(Hints::OF_WRAPPERS) } else { region.own_hints };
             // A quotation's footer is its attribution.
             let foreign = if parent.hints.any(Hints::of(&[Hint::Quote, Hint::Figure])) {
@@ -320,9 +356,4 @@ fn stands_apart(dom: &Dom, element: NodeId) -> bool {
 
 fn is_link(dom: &Dom, node: NodeId) -> bool {
     dom.name(node) == Some(&tag!("a")) && dom.attr(node, "href").is_some()
-}
-
-/// Elements that are one unit, whatever is inside.
-fn is_atom(dom: &Dom, element: NodeId) -> bool {
-    matches!(dom.name(element), Some(&(tag!("pre") | tag!("math"))))
 }

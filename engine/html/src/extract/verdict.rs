@@ -208,7 +208,8 @@ impl<'a> ShortPage<'a> {
 
     /// Whether an article's worth of text waits, hidden, for a script to show it, behind not even a heading.
     fn hides_its_content(&self) -> bool {
-        let (dom, shown) = (self.dom, visibility::shown(self.dom));
+        let dom = self.dom;
+        let shown = visibility::shown(self.dom);
         let is_heading = |node: NodeId| matches!(dom.tag(node), "h1" | "h2" | "h3");
         let is_prose =
             |node: NodeId| !dom.ancestors(node).any(|outer| matches!(dom.tag(outer), "script" | "template" | "nav"));

@@ -15,7 +15,8 @@ pub const fn mix(word: Word, value: u32) -> Word {
 
 /// The hash of a lower-case ASCII word.
 pub const fn word(text: &str) -> Word {
-    let (mut hash, mut at) = (FNV_BASIS, 0);
+    let mut hash = FNV_BASIS;
+    let mut at = 0;
     while at < text.len() {
         hash = mix(hash, text.as_bytes()[at] as u32);
         at += 1;
@@ -80,7 +81,8 @@ impl Tally {
 
     /// Counts `text` and passes on its words. Digits all read as 0, so that dates and prices have a shape.
     pub fn read(&mut self, text: &str, mut each: impl FnMut(Word)) {
-        let (mut hash, mut length) = (FNV_BASIS, 0);
+        let mut hash = FNV_BASIS;
+        let mut length = 0;
         for letter in text.chars().chain([' ']) {
             if let Some(folded) = fold(letter) {
                 if length == 0 {

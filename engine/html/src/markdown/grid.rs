@@ -5,9 +5,15 @@ use doc::Block;
 use doc::markdown::compose;
 
 /// Spans may grow a table to this many slots for each cell that is written, and no further.
-const SLOTS_PER_CELL: usize = 8;
+const MAX_SLOTS_PER_CELL: usize = 8;
+/// A small table may have this many more.
+const SPARE_SLOTS: usize = 4096;
+/// As in the HTML standard.
+const MAX_COLSPAN: usize = 1000;
 /// A spanning cell is repeated in each slot that it covers, unless that would add more bytes than this.
 const MAX_REPEATED_BYTES: usize = 1200;
+/// A cell as short as this is a label, which is always repeated.
+const MAX_LABEL_BYTES: usize = 40;
 
 pub struct Row {
     pub cells: Vec<NodeId>,
@@ -16,17 +22,16 @@ pub struct Row {
 }
 
 /// For each row and column, the index of the cell that covers it.
-pub type Grid = Vec<Vec<Option<usize>>>;
+pub type Grid = Vec<Vec<Option<u32>>>;
 
 /// `None` if it would be out of all proportion to the cells.
 pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
-    let span =
-        |cell, name| dom.attr(cell, name).filter(|_| with_spans).and_then(|span| span.trim().parse::<usize>().ok());
+    let span = |cell, name| if with_spans { dom.attr(cell, name)?.trim().parse::<usize>().ok() } else { None };
     let cell_count: usize = rows.iter().map(|row| row.cells.len()).sum();
-    let widest = (cell_count * SLOTS_PER_CELL + 4096) / rows.len();
+    let max_width = (cell_count * MAX_SLOTS_PER_CELL + SPARE_SLOTS) / rows.len();
     let mut grid: Grid = Vec::with_capacity(rows.len());
     // For each column, the cell that reaches down into it and the row where that ends.
-    let mut hanging: Vec<(usize, usize)> = Vec::new();
+    let mut hanging: Vec<(u32, usize)> = Vec::new();
     let mut index = 0;
     for (y, row) in rows.iter().enumerate() {
         if y > 0 && row.group != rows[y - 1].group {
@@ -36,19 +41,20 @@ pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
         let mut x = 0;
         for &cell in &row.cells {
             x += slots[x..].iter().take_while(|slot| slot.is_some()).count();
-            let right = x + span(cell, "colspan").unwrap_or(1).clamp(1, 1000);
+            let right = x + span(cell, "colspan").unwrap_or(1).clamp(1, MAX_COLSPAN);
             let end = match span(cell, "rowspan") {
                 Some(0) => usize::MAX,
                 height => y.saturating_add(height.unwrap_or(1)),
             };
-            if right > widest {
+            if right > max_width {
                 return None;
             }
             slots.resize(slots.len().max(right), None);
             hanging.resize(slots.len(), (0, 0));
             slots[x..right].fill(Some(index));
             hanging[x..right].fill((index, end));
-            (x, index) = (right, index + 1);
+            x = right;
+            index += 1;
         }
         grid.push(slots);
     }
@@ -62,26 +68,28 @@ pub fn unbolded(text: &str) -> &str {
 
 /// The first `head` rows are merged into the header. `None` if no cell has text.
 pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
+    // For each cell with text, the row and column of its first slot.
     let mut origins = vec![None; texts.len()];
     let mut slot_counts = vec![0; texts.len()];
-    let mut columns = Vec::new();
+    // A column in which no text begins says nothing.
+    let mut has_text = vec![false; grid.iter().map(Vec::len).max().unwrap_or(0)];
     for (y, row) in grid.iter().enumerate() {
-        for (x, cell) in row.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)?))) {
+        for (x, cell) in row.iter().enumerate().filter_map(|(x, slot)| Some((x, (*slot)? as usize))) {
             if origins[cell].is_none() && !texts[cell].is_empty() {
-                origins[cell] = Some((y, x));
-                columns.push(x);
+                origins[cell] = Some((y as u32, x as u32));
+                has_text[x] = true;
             }
         }
     }
-    // A column in which no text begins says nothing.
-    columns.sort_unstable();
-    columns.dedup();
-    let cell_at = |y: usize, x: usize| grid[y].get(x).copied().flatten();
+    let columns: Vec<_> = (0..has_text.len()).filter(|&x| has_text[x]).collect();
+    let cell_at = |y: usize, x: usize| grid[y].get(x).copied().flatten().map(|cell| cell as usize);
     for cell in (0..grid.len()).flat_map(|y| columns.iter().filter_map(move |&x| cell_at(y, x))) {
         slot_counts[cell] += 1;
     }
     let text_at = |y, x| match cell_at(y, x) {
-        Some(cell) if origins[cell] == Some((y, x)) || is_repeated(&texts[cell], slot_counts[cell]) => &*texts[cell],
+        Some(cell) if origins[cell] == Some((y as u32, x as u32)) || is_repeated(&texts[cell], slot_counts[cell]) => {
+            &*texts[cell]
+        }
         _ => "",
     };
     let name = |&x: &usize| {
@@ -96,5 +104,5 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
 }
 
 fn is_repeated(text: &str, slots: usize) -> bool {
-    text.len() <= 40 || text.len() * (slots - 1) <= MAX_REPEATED_BYTES
+    text.len() <= MAX_LABEL_BYTES || text.len() * (slots - 1) <= MAX_REPEATED_BYTES
 }

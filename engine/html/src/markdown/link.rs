@@ -112,7 +112,8 @@ fn image_source(dom: &Dom, image: NodeId) -> Option<&str> {
 
 /// The address with the largest descriptor. An address may hold commas, but no white space.
 fn widest(srcset: &str) -> Option<&str> {
-    let (mut best, mut best_size) = (None, -1.0);
+    let mut best = None;
+    let mut best_size = -1.0;
     let mut rest = srcset;
     while !rest.is_empty() {
         let (address, tail) = rest.split_once(|c: char| c.is_ascii_whitespace()).unwrap_or((rest, ""));

@@ -9,6 +9,7 @@ use doc::markdown::escape::Place;
 /// Opening delimiter, closing delimiter, and whether the formula stands on its own line.
 const DELIMITERS: [(&str, &str, bool); 4] =
     [("$$", "$$", true), ("\\[", "\\]", true), ("\\(", "\\)", false), ("$", "$", false)];
+/// How far to look for the delimiter that closes a formula.
 const MAX_FORMULA_BYTES: usize = 4000;
 
 impl Renderer<'_> {
@@ -103,7 +104,8 @@ fn next_formula(text: &str) -> Option<(&str, &str, bool, &str)> {
         }
         let &(open, close, is_display) = DELIMITERS.iter().find(|(open, ..)| rest.starts_with(open))?;
         let length = memchr::memmem::find(&near.as_bytes()[open.len()..], close.as_bytes())?;
-        let (tex, after) = (&rest[open.len()..][..length], &rest[open.len() + length + close.len()..]);
+        let tex = &rest[open.len()..][..length];
+        let after = &rest[open.len() + length + close.len()..];
         let is_money = open == "$" && (tex.trim() != tex || after.starts_with(|c: char| c.is_ascii_digit()));
         (!is_money && !tex.is_empty() && !before.ends_with('\\')).then_some((before, tex, is_display, after))
     })

@@ -85,7 +85,8 @@ impl<'a> Renderer<'a> {
 
     /// The kept text in and under a node, piece by piece.
     fn texts(&self, node: NodeId) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (dom, selection) = (self.dom, self.selection);
+        let dom = self.dom;
+        let selection = self.selection;
         let nodes = std::iter::once(node).chain(dom.descendants(node));
         nodes.filter(move |&node| selection.keeps(node)).filter_map(|node| dom.text(node))
     }

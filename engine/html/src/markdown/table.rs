@@ -8,8 +8,10 @@ use doc::markdown::draft::one_line;
 use doc::markdown::escape::Place;
 use doc::markdown::inline::escaped;
 
-/// Text of this length in one cell is an article or a post. A table with headers is given more credit.
-const MAX_CELL_BYTES: [usize; 2] = [900, 3000];
+/// More text than this in one cell is an article or a post, so the table lays out a page.
+const MAX_CELL_BYTES: usize = 900;
+/// A table with headers is given more credit.
+const MAX_HEADED_CELL_BYTES: usize = 3000;
 
 pub const CELL_ROLES: [&str; 4] = ["cell", "gridcell", "columnheader", "rowheader"];
 
@@ -26,13 +28,19 @@ impl<'a> Renderer<'a> {
             return self.children(node);
         }
         self.end_paragraph();
-        let caption = self.kept_children(node).find(|&child| self.dom.tag(child) == "caption");
-        let caption = caption.or_else(|| self.opens_with_title(&rows).then(|| rows.remove(0).cells[0]));
-        caption.into_iter().for_each(|caption| self.block(caption));
+        let mut caption = self.kept_children(node).find(|&child| self.dom.tag(child) == "caption");
+        if caption.is_none() && self.opens_with_title(&rows) {
+            caption = Some(rows.remove(0).cells[0]);
+        }
+        if let Some(caption) = caption {
+            self.block(caption);
+        }
 
-        let mut texts = Vec::new();
+        let mut texts = Vec::with_capacity(rows.iter().map(|row| row.cells.len()).sum());
         for row in &rows {
-            row.cells.first().and_then(|&cell| self.dom.parent(cell)).into_iter().for_each(|row| self.note_anchor(row));
+            if let Some(element) = self.dom.parent(row.cells[0]) {
+                self.note_anchor(element);
+            }
             for &cell in &row.cells {
                 self.note_anchor(cell);
                 let text = self.flattened(cell, Place::Cell);
@@ -109,11 +117,12 @@ impl<'a> Renderer<'a> {
         {
             return true;
         }
+        let max_length = if has_headers { MAX_HEADED_CELL_BYTES } else { MAX_CELL_BYTES };
         cells().any(|cell| {
             let mut length = 0;
             dom.descendants(cell).filter(|&node| self.selection.keeps(node)).any(|node| {
                 length += dom.text(node).map_or(0, |text| text.trim_ascii().len());
-                length > MAX_CELL_BYTES[usize::from(has_headers)]
+                length > max_length
                     || (!has_headers && matches!(dom.tag(node), "table" | "h1" | "h2" | "pre" | "blockquote"))
             })
         })

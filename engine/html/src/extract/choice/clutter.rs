@@ -1,15 +1,15 @@
-//! What the markup itself declares not to be content, which outweighs any chance.
+//! What the markup itself declares not to be content, which outweighs the model.
 
 use crate::extract::hints::{Hint, Hints};
 use crate::extract::outline::{Outline, Region};
 use crate::extract::words::Count;
 
-/// Takes all chance from the menus, controls and consent banners.
-pub(super) fn rule_out(outline: &Outline, headline: Option<usize>, chances: &mut [f32]) {
+/// Sets the probability of menus, controls and consent banners to 0.
+pub(super) fn rule_out(outline: &Outline, headline: Option<usize>, probabilities: &mut [f32]) {
     let is_clutter = |region: &Region| {
         is_controls(outline, region, headline) || is_site_menu(region) || is_consent_banner(outline, region)
     };
-    outline.regions_that(is_clutter).for_each(|region| chances[region.units.clone()].fill(0.0));
+    outline.regions_that(is_clutter).for_each(|region| probabilities[region.units.clone()].fill(0.0));
 }
 
 /// Only a part with no prose in it is taken at its word, as wrappers are often named after what stands beside them.
@@ -17,7 +17,8 @@ pub(super) fn rule_out(outline: &Outline, headline: Option<usize>, chances: &mut
 fn is_controls(outline: &Outline, region: &Region, headline: Option<usize>) -> bool {
     let controls = Hints::of(&[Hint::Nav, Hint::Menu, Hint::Filter, Hint::Trail, Hint::Share]);
     let margins = Hints::of(&[Hint::Sidebar, Hint::Aside, Hint::Bottom, Hint::Footer, Hint::Actions]);
-    let (tally, hints) = (region.tally, region.own_hints);
+    let tally = region.tally;
+    let hints = region.own_hints;
     let is_operable = tally.get(Count::Links) + tally.get(Count::Fields) > 0.0
         || region.units.len() > 1
         || region.hints.has(Hint::Control);

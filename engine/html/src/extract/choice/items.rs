@@ -8,8 +8,8 @@ use crate::extract::features::Features;
 use crate::extract::hints::Hint;
 use crate::extract::words::Count;
 
-/// Gives the short texts that play one part in like items one chance, so that no card lacks what the others have.
-pub(super) fn evened(features: &Features, chances: &[f32]) -> Vec<f32> {
+/// Gives the short texts that play one part in like items one probability, so that no card lacks what the others have.
+pub(super) fn evened(features: &Features, probabilities: &[f32]) -> Vec<f32> {
     let outline = features.outline;
     let part = |unit| {
         let item = features.item_of(unit).filter(|_| outline.unit_words(unit) <= 20.0)?;
@@ -18,15 +18,15 @@ pub(super) fn evened(features: &Features, chances: &[f32]) -> Vec<f32> {
         let is_alone = outline.lineage(unit).take_while(|inner| inner.depth > item.depth).all(|inner| inner.twins == 1);
         (is_alone && region.units.len() == 1).then_some((item.parent, region.path))
     };
-    let parts: Vec<_> = (0..chances.len()).map(part).collect();
+    let parts: Vec<_> = (0..probabilities.len()).map(part).collect();
     let mut sums = FxHashMap::<_, (f32, f32)>::default();
-    for (part, chance) in parts.iter().zip(chances) {
+    for (part, probability) in parts.iter().zip(probabilities) {
         let (sum, count) = sums.entry(part).or_default();
-        (*sum, *count) = (*sum + chance, *count + 1.0);
+        (*sum, *count) = (*sum + probability, *count + 1.0);
     }
     parts
         .iter()
-        .zip(chances)
+        .zip(probabilities)
         .map(|(part, &own)| if part.is_some() { sums[part].0 / sums[part].1 } else { own })
         .collect()
 }
@@ -34,7 +34,8 @@ pub(super) fn evened(features: &Features, chances: &[f32]) -> Vec<f32> {
 impl Choice<'_> {
     /// A shop's listing keeps its goods, however much prose stands around them: the longest link of each is its name.
     pub(super) fn keep_the_listing(&mut self, features: &Features) {
-        let (outline, goods) = (self.outline, features.largest_group());
+        let outline = self.outline;
+        let goods = features.largest_group();
         let is_ignored = outline.kept_words(&self.kept).over(&goods) < 0.1 * outline.word_count(goods.clone());
         if !is_ignored || outline.tally(goods.clone()).get(Count::Prices) < 6.0 {
             return;
@@ -51,7 +52,8 @@ impl Choice<'_> {
 
     /// A product keeps its price: the first after the headline on its own page, or the first in its card.
     pub(super) fn keep_prices(&mut self, features: &Features) {
-        let (outline, kept) = (self.outline, self.outline.kept_words(&self.kept));
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
         let offers: Vec<_> = match (features.class(), features.headline) {
             (PageClass::Product, Some(headline)) => [features.sides(headline, 20)[1].clone()].into(),
             (PageClass::Listing, _) => {
@@ -71,10 +73,12 @@ impl Choice<'_> {
 
     /// Each kept post keeps its author: the first short text marked as one, best a link without numbers.
     pub(super) fn name_authors(&mut self, features: &Features) {
-        let (outline, kept) = (self.outline, self.outline.kept_words(&self.kept));
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
         let mut names = Vec::new();
         for index in 0..self.kept.len() {
-            let (hints, tally) = (outline.hints_of(index), outline.unit_tally(index));
+            let hints = outline.hints_of(index);
+            let tally = outline.unit_tally(index);
             let is_name = hints.has(Hint::Author) && (1..=12).contains(&tally.words());
             if let Some(post) = features.item_of(index).filter(|post| is_name && kept.over(&post.units) > 0.0) {
                 let doubts = (tally.get(Count::Numbers) > 0.0, !self.kept[index] && !hints.has(Hint::Link));

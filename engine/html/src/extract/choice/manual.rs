@@ -23,7 +23,9 @@ impl<'a> Choice<'a> {
 
     /// Keeps all the body's text, up to the last code, note or text that is built like kept text.
     pub(super) fn complete_manual(&mut self, headline: Option<usize>) {
-        let (dom, outline, body) = (self.dom, self.outline, self.body());
+        let dom = self.dom;
+        let outline = self.outline;
+        let body = self.body();
         let kept: Vec<_> = body.units.clone().filter(|&unit| self.kept[unit] || Some(unit) == headline).collect();
         let (Some(&first), Some(&last)) = (kept.first(), kept.last()) else { return };
         let parts: FxHashSet<_> = kept.iter().map(|&unit| outline.region_of(unit).path).collect();
@@ -33,7 +35,8 @@ impl<'a> Choice<'a> {
             |region: &Region| parts.contains(&region.path) || region.hints.has(Hint::Note) || is_example(region);
         let last = (last..body.units.end).rfind(|&unit| goes_on(outline.region_of(unit))).unwrap_or(last);
         for unit in first..=last {
-            let (tally, region) = (outline.unit_tally(unit), outline.region_of(unit));
+            let tally = outline.unit_tally(unit);
+            let region = outline.region_of(unit);
             let hints = region.hints.without(body.hints);
             let is_term = hints.any(Hints::of(&[Hint::Code, Hint::Table]));
             let is_text = tally.get(Count::LinkWords) < tally.get(Count::Words);
@@ -48,12 +51,14 @@ impl<'a> Choice<'a> {
     /// The innermost `<main>` or `<article>` that holds most of the kept text; else the region around that text
     /// which has the most words beyond its links and clutter.
     fn body(&self) -> &'a Region {
-        let (outline, kept) = (self.outline, self.outline.kept_words(&self.kept));
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
         let most = BODY_SHARE * kept.over(&outline.regions[0].units);
         let holders = outline.regions.iter().rev().filter(|region| kept.over(&region.units) > most);
         let marked = holders.clone().find(|region| region.own_hints.any(Hints::of(&[Hint::Main, Hint::Article])));
         let gains = Running::of((0..self.kept.len()).map(|unit| {
-            let (tally, is_clutter) = (outline.unit_tally(unit), outline.region_of(unit).hints.any(UNINVITED));
+            let tally = outline.unit_tally(unit);
+            let is_clutter = outline.region_of(unit).hints.any(UNINVITED);
             tally.get(Count::Words) - 2.0 * tally.get(if is_clutter { Count::Words } else { Count::LinkWords })
         }));
         let widest = || holders.max_by(|a, b| gains.over(&a.units).total_cmp(&gains.over(&b.units)));

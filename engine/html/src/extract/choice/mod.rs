@@ -1,4 +1,4 @@
-//! From chances to a decision for each unit, such that a reader finds the text whole.
+//! From probabilities to a decision for each unit, such that a reader finds the text whole.
 
 mod clutter;
 mod items;
@@ -18,12 +18,13 @@ use crate::dom::Dom;
 const UNINVITED: Hints =
     Hints::CLUTTER.with(Hints::FURNITURE).with(Hints::of(&[Hint::Control, Hint::AriaHidden, Hint::Noscript]));
 
-pub fn choose(dom: &Dom, features: &Features, chances: &[f32]) -> Vec<bool> {
+pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool> {
     let outline = features.outline;
-    let mut chances = items::evened(features, chances);
-    clutter::rule_out(outline, features.headline, &mut chances);
-    let cut = best_cut(outline, &chances);
-    let mut choice = Choice { dom, outline, kept: chances.iter().map(|&chance| chance > cut).collect() };
+    let mut probabilities = items::evened(features, probabilities);
+    clutter::rule_out(outline, features.headline, &mut probabilities);
+    let cut = best_cut(outline, &probabilities);
+    let mut choice =
+        Choice { dom, outline, kept: probabilities.iter().map(|&probability| probability > cut).collect() };
     let class = match features.class() {
         class if class != PageClass::Forum && choice.teaches_code() => PageClass::Documentation,
         class => class,
@@ -51,18 +52,20 @@ pub fn choose(dom: &Dom, features: &Features, chances: &[f32]) -> Vec<bool> {
     choice.kept
 }
 
-/// The least chance worth keeping: the one that gives the best expected F1 over words.
-fn best_cut(outline: &Outline, chances: &[f32]) -> f32 {
+/// The least probability worth keeping: the one that gives the best expected F1 over words.
+fn best_cut(outline: &Outline, probabilities: &[f32]) -> f32 {
     let mut units: Vec<_> =
-        chances.iter().enumerate().map(|(unit, &chance)| (chance, outline.unit_words(unit))).collect();
+        probabilities.iter().enumerate().map(|(unit, &probability)| (probability, outline.unit_words(unit))).collect();
     units.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let content: f32 = units.iter().map(|(chance, words)| chance * words).sum();
-    let (mut right, mut taken, mut best) = (0.0, 0.0, 0.0f32);
-    for (chance, words) in units {
-        (right, taken) = (right + chance * words, taken + words);
+    let content: f32 = units.iter().map(|(probability, words)| probability * words).sum();
+    let mut right = 0.0;
+    let mut taken = 0.0;
+    let mut best = 0.0f32;
+    for (probability, words) in units {
+        (right, taken) = (right + probability * words, taken + words);
         best = best.max(2.0 * right / (taken + content));
     }
-    // One more word raises F1 exactly when its chance is above half of F1.
+    // One more word raises F1 exactly when its probability is above half of F1.
     best / 2.0
 }
 

@@ -12,7 +12,9 @@ use crate::extract::words::Count;
 impl Choice<'_> {
     /// In running text, the text that stands between two kept paragraphs as their sibling belongs to it.
     pub(super) fn fill_holes(&mut self) {
-        let (dom, outline, kept) = (self.dom, self.outline, self.outline.kept_words(&self.kept));
+        let dom = self.dom;
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
         let mut spans = vec![0..0; outline.regions.len()];
         let is_kept_paragraph =
             |region: &Region| region.own_hints.has(Hint::Paragraph) && kept.over(&region.units) > 0.0;
@@ -58,8 +60,15 @@ impl Choice<'_> {
 
     /// A quotation, or a list or table of simple entries, is kept whole if most of it is. Else a quotation goes whole.
     pub(super) fn complete_lists_and_tables(&mut self) {
-        let (dom, outline, kept) = (self.dom, self.outline, self.outline.kept_words(&self.kept));
-        let is_entry = |region: &Region| matches!(dom.tag(region.element), "li" | "dt" | "dd" | "td" | "th");
+        let dom = self.dom;
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
+        let is_entry = |region: &Region| match dom.tag(region.element) {
+            "li" | "dt" | "dd" | "td" | "th" => true,
+            // In a long table, a row is one unit and has no regions for its cells.
+            "tr" => !region.units.is_empty() && outline.region_of(region.units.start).element == region.element,
+            _ => false,
+        };
         let entries: Vec<_> = outline.regions_that(is_entry).map(|entry| entry.units.start).collect();
         let mut done = 0;
         let is_whole = |region: &Region| matches!(dom.tag(region.element), "ul" | "ol" | "dl" | "table" | "blockquote");
@@ -82,7 +91,8 @@ impl Choice<'_> {
     pub(super) fn keep_labels(&mut self) {
         let outline = self.outline;
         for region in outline.regions.iter().rev().filter(|region| region.units.len() == 1) {
-            let (around, next) = (&outline.regions[region.parent], region.units.end);
+            let around = &outline.regions[region.parent];
+            let next = region.units.end;
             let opens_a_note = around.own_hints.has(Hint::Note) && around.units.start == region.units.start;
             let is_label = opens_a_note || matches!(self.dom.tag(region.element), "dt" | "summary" | "caption");
             if is_label && around.units.contains(&next) && self.kept[next] {
@@ -93,7 +103,8 @@ impl Choice<'_> {
 
     /// Tabs that show one thing in several languages are kept together, with their labels.
     pub(super) fn complete_tabs(&mut self) {
-        let (dom, outline) = (self.dom, self.outline);
+        let dom = self.dom;
+        let outline = self.outline;
         let has_role =
             |region: &Region, role| region.own_hints.has(Hint::Panel) && dom.attr(region.element, "role") == Some(role);
         let shows_code = |panel: &Region| {
@@ -115,7 +126,8 @@ impl Choice<'_> {
 
     /// The notes that kept text points to with a raised mark.
     pub(super) fn keep_footnotes(&mut self) {
-        let (dom, outline) = (self.dom, self.outline);
+        let dom = self.dom;
+        let outline = self.outline;
         let is_mark = |&link: &NodeId| {
             let is_raised =
                 [dom.parent(link), dom.first_child(link)].into_iter().flatten().any(|node| dom.tag(node) == "sup");
@@ -139,7 +151,8 @@ impl Choice<'_> {
 
     /// A heading goes with the text that it opens, unless it is itself an entry of a listing.
     pub(super) fn match_headings(&mut self, features: &Features) {
-        let (outline, kept) = (self.outline, self.outline.kept_words(&self.kept));
+        let outline = self.outline;
+        let kept = self.outline.kept_words(&self.kept);
         // For each level, where the section of a heading at that level would end.
         let mut ends = [self.kept.len(); 7];
         for unit in (0..self.kept.len()).rev().filter(|&unit| outline.region_of(unit).heading > 0) {
@@ -174,7 +187,8 @@ impl Choice<'_> {
 
     /// The sentence under the headline sums the page up.
     pub(super) fn keep_standfirst(&mut self, headline: usize) {
-        let (outline, next) = (self.outline, headline + 1);
+        let outline = self.outline;
+        let next = headline + 1;
         if let Some(around) = outline.surroundings(headline).next().filter(|around| around.units.contains(&next)) {
             let tally = outline.unit_tally(next);
             let is_byline = outline.hints_of(next).any(Hints::of(&[Hint::Byline, Hint::Author, Hint::Time]));

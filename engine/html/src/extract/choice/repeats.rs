@@ -58,14 +58,16 @@ impl Choice<'_> {
     /// Drops a region that says nothing new, unless the repeat may be meant: in code, a table, a refrain, a short
     /// quotation, or one entry after another.
     pub(super) fn drop_repeats(&mut self, class: PageClass) {
-        let (outline, repeats) = (self.outline, Repeats::of(self.outline, &self.kept));
+        let outline = self.outline;
+        let repeats = Repeats::of(self.outline, &self.kept);
         let is_needless = |region: &Region| {
             let words = repeats.repeated.over(&region.units);
             let is_part = outline.regions[region.parent].hints.any(Hints::of(&[Hint::Table, Hint::Quote]));
             if words < PASSAGE_WORDS || is_part || region.hints.has(Hint::Code) {
                 return false;
             }
-            let (fresh, original) = (repeats.fresh.over(&region.units), repeats.originals[region.units.end - 1]);
+            let fresh = repeats.fresh.over(&region.units);
+            let original = repeats.originals[region.units.end - 1];
             if region.own_hints.has(Hint::Quote) && class == PageClass::Forum {
                 // All that may be new is who is quoted.
                 return words >= LONG_QUOTE_WORDS && fresh < PASSAGE_WORDS;

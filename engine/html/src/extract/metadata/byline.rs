@@ -39,8 +39,8 @@ const NOT_NAMES: &[&str] =
 /// An element of more nodes than this is more than a name or a date.
 const MAX_LABEL_NODES: u32 = 6;
 /// A byline is among this many texts after the headline, and none of them is longer than this many bytes.
-const BYLINE_TEXTS: usize = 12;
-const BYLINE_BYTES: usize = 80;
+const MAX_BYLINE_TEXTS: usize = 12;
+const MAX_BYLINE_BYTES: usize = 80;
 
 pub struct Byline<'a> {
     dom: &'a Dom,
@@ -84,14 +84,15 @@ impl<'a> Byline<'a> {
         let texts = after.map(NodeId).filter_map(|node| Some((node, dom.text(node)?.trim())));
         texts
             .filter(|(_, text)| !text.is_empty())
-            .take(BYLINE_TEXTS)
-            .filter(|(_, text)| text.len() <= BYLINE_BYTES)
+            .take(MAX_BYLINE_TEXTS)
+            .filter(|(_, text)| text.len() <= MAX_BYLINE_BYTES)
             .collect()
     }
 
     /// The names under the headline that follow "By", or link to a writer's page.
     fn credited(&self) -> impl Iterator<Item = String> {
-        let (dom, texts) = (self.dom, self.under_headline());
+        let dom = self.dom;
+        let texts = self.under_headline();
         (0..texts.len()).filter_map(move |index| {
             let (node, text) = texts[index];
             let is_profile = |href: &str| PROFILE_PATHS.iter().any(|path| href.contains(path));

@@ -47,7 +47,8 @@ pub fn title(dom: &Dom, metas: &Metas, url: &Url) -> String {
 /// The letters of a first `h1` that ends the title, where a later heading begins it: a book's name over a chapter's.
 fn masthead(dom: &Dom) -> Option<String> {
     let first = dom.elements("h1").next()?;
-    let (name, title) = (letters(&line_of(dom, first)), letters(&stated_title(dom)));
+    let name = letters(&line_of(dom, first));
+    let title = letters(&stated_title(dom));
     let own = title.strip_suffix(&name).filter(|own| !own.is_empty() && !name.is_empty())?;
     let mut later =
         (first.0 + 1..dom.end(Dom::ROOT).0).map(NodeId).filter(|&node| matches!(dom.tag(node), "h1" | "h2"));
