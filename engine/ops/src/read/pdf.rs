@@ -9,7 +9,7 @@ use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::Instant}
 
 use super::attempt::Attempt;
 
-/// The hidden command. It takes its time limit in seconds, reads the file from stdin, and prints a
+/// The hidden command. It takes its time limit in seconds and a format, reads the file from stdin, and prints a
 /// `Result<Content, PageError>` as JSON.
 pub const PDF_COMMAND: &str = "pdf-text";
 
@@ -23,6 +23,7 @@ pub async fn read(attempt: &Attempt, call: &Call) -> Result<Content, Failure> {
     let time_left = call.deadline().saturating_duration_since(Instant::now()) + Duration::from_secs(5);
     let mut command = Command::new(std::env::current_exe().map_err(cannot_run)?);
     command.args([PDF_COMMAND, &time_left.as_secs().to_string()]).kill_on_drop(true);
+    command.args(attempt.format().map(formats::Format::name));
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_run)?;
     if let Some(mut stdin) = child.stdin.take() {

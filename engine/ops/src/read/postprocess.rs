@@ -18,7 +18,7 @@ impl Operator for Postprocess {
     type Output = Document;
 
     fn run(attempt: Attempt, _: NoSettings, call: Arc<Call>) -> Work<Document> {
-        if attempt.format() != Some(Format::Pdf) {
+        if !attempt.format().is_some_and(Format::needs_child) {
             return Work::cpu(move || document(attempt.page()?, attempt, &call));
         }
         // A PDF costs a process, so it is kept whether or not it is paged through.
