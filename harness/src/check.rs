@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::{
     matcher::{Bound, Matcher, Test},
+    mcp::Views,
     problem::{Kind, Problem, Result, shown},
     snapshot::Snapshots,
     values::{Values, child},
@@ -15,6 +16,8 @@ use crate::{
 pub struct Checker<'a> {
     pub values: &'a Values,
     pub snapshots: &'a Snapshots,
+    /// The other sides of the value at the empty path, if that is a tool's reply.
+    pub views: Option<&'a Views>,
 }
 
 /// A value under test, and the path by which a reader finds it.
@@ -62,7 +65,7 @@ impl Checker<'_> {
                 if !(it.value.is_object() || it.value.is_array() && name.parse::<isize>().is_ok()) {
                     return Err(it.unfit(format!("an object, as `{name}` is not a test and so names a field")));
                 }
-                self.check(inner, &it.below(&name), child(it.value, &name))
+                self.check(inner, &it.below(&name), child(Views::holder(self.views_of(it), it.value, &name), &name))
             }
             Test::Elements(matchers) => {
                 let items = it.value.as_array().ok_or_else(|| it.unfit("a list"))?;
@@ -132,8 +135,14 @@ impl Checker<'_> {
             Test::Not(inner) => {
                 it.require(!self.holds(inner, it.path, it.value)?, format!("not {}", self.describe(inner)?))
             }
-            Test::Snapshot(file) => self.snapshots.check(file, it.value),
+            Test::Snapshot(file) => {
+                self.snapshots.check(file, self.views_of(it).map_or(it.value, |views| &views.pinned))
+            }
         }
+    }
+
+    fn views_of(&self, it: Subject) -> Option<&Views> {
+        if it.path.is_empty() { self.views } else { None }
     }
 
     fn has(&self, it: Subject, part: &Matcher) -> Result<bool> {

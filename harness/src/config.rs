@@ -4,41 +4,48 @@ use std::{path::PathBuf, time::Duration};
 
 use indexmap::IndexMap;
 
+use crate::launch::Server;
+
 #[derive(Debug, Clone)]
 pub struct Config {
-    /// The program and arguments of an MCP stdio server.
-    pub server: Vec<String>,
+    /// The server to test, in place of any that a suite file names.
+    pub server: Option<Server>,
+    /// For a server at a URL, on top of a suite file's.
+    pub headers: IndexMap<String, String>,
+    /// The command of our own server, which is tested when no other is named.
+    pub own_server: Vec<String>,
+    /// What our own server calls itself in the handshake, and what its program is called.
+    pub own_name: String,
+    /// Fields of our own replies that differ from run to run, and are masked in snapshots.
+    pub own_masks: Vec<String>,
     /// Where to find programs that cases name, ahead of `PATH`.
     pub programs: IndexMap<String, PathBuf>,
     /// The caller's variables that start with one of these are not passed on.
     pub withheld_prefixes: Vec<String>,
     /// Variables that every case starts with. They may hold placeholders.
     pub env: IndexMap<String, String>,
-    /// Names of fields that differ from run to run, and are masked in snapshots.
-    pub masked_fields: Vec<String>,
     /// Record snapshots instead of comparing them.
     pub update: bool,
     pub jobs: usize,
-    pub step_timeout: Duration,
-}
-
-/// The words of a command line, quoted as in a POSIX shell. `None` if there are none, or a quote is left open.
-pub fn split_command(line: &str) -> Option<Vec<String>> {
-    shlex::split(line).filter(|words| !words.is_empty())
+    /// For each step of a case that sets none, in place of a suite file's.
+    pub step_timeout: Option<Duration>,
 }
 
 impl Config {
-    pub fn new(server: Vec<String>) -> Self {
+    pub fn new(own_server: Vec<String>) -> Self {
         Self {
-            server,
+            server: None,
+            headers: IndexMap::new(),
+            own_name: own_server.first().cloned().unwrap_or_default(),
+            own_server,
+            own_masks: Vec::new(),
             programs: IndexMap::new(),
             withheld_prefixes: Vec::new(),
             env: IndexMap::new(),
-            masked_fields: Vec::new(),
             update: false,
             // Cases spend much of their time waiting on delays and process start-up.
             jobs: 2 * std::thread::available_parallelism().map_or(1, usize::from),
-            step_timeout: Duration::from_secs(60),
+            step_timeout: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::{io::Read, path::Path};
 
 use flate2::{Compression, read::GzEncoder};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,7 +14,8 @@ use crate::{
 
 const MAX_REPEATED_BYTES: usize = 1 << 30;
 
-#[derive(Debug, Deserialize)]
+/// The bytes of a body, a file or a command's input.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
@@ -21,12 +23,29 @@ const MAX_REPEATED_BYTES: usize = 1 << 30;
 )]
 pub enum Content {
     Text(String),
+    /// Parts to be joined.
     Parts(Vec<Content>),
-    File { file: String },
-    Json { json: Value },
-    Repeated { repeat: usize, text: String },
-    Hex { hex: String },
-    Gzip { gzip: Box<Content> },
+    /// The bytes of a file beside the case, untouched.
+    File {
+        file: String,
+    },
+    /// A value as JSON.
+    Json {
+        json: Value,
+    },
+    /// The text so many times, with `{n}` counting from 1.
+    Repeated {
+        repeat: usize,
+        text: String,
+    },
+    /// Bytes in hexadecimal.
+    Hex {
+        hex: String,
+    },
+    /// A gzip file of other content.
+    Gzip {
+        gzip: Box<Content>,
+    },
 }
 
 impl Content {

@@ -1,8 +1,9 @@
 //! What a case expects of a value, as it is written.
 
-use std::{fmt, ops::Range};
+use std::{borrow::Cow, fmt, ops::Range};
 
 use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, SeqAccess, Visitor},
@@ -44,7 +45,7 @@ pub enum Bound {
     Below,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum Strings {
     One(String),
@@ -79,6 +80,22 @@ impl Matcher {
         self.0.iter().any(|(_, test)| matches!(test, Test::Field(field, _) if field == name))
     }
 
+    /// Whether this asks for a tool's error, by naming `isError` or `failure`, or with `ok = false`.
+    pub fn expects_error(&self) -> bool {
+        self.0.iter().any(|(_, test)| match test {
+            Test::Field(name, inner) => match name.as_str() {
+                "isError" => inner.literal() != Some(&false.into()),
+                "ok" => inner.literal() == Some(&false.into()),
+                "failure" => !matches!(inner.0.as_slice(), [(_, Test::Absent(true))]),
+                "json" | "structuredContent" => inner.expects_error(),
+                _ => false,
+            },
+            Test::Equals(value) => value["isError"] == true || value["ok"] == false || value.get("failure").is_some(),
+            Test::AllOf(inner) | Test::OneOf(inner) => inner.iter().any(Self::expects_error),
+            _ => false,
+        })
+    }
+
     /// The strings that a value has to hold for this to match.
     pub fn required_strings(&self) -> Vec<&str> {
         let of_each = self.0.iter().flat_map(|(_, test)| match test {
@@ -104,6 +121,51 @@ impl Matcher {
 impl<'de> Deserialize<'de> for Matcher {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(MatcherVisitor)
+    }
+}
+
+impl JsonSchema for Matcher {
+    fn schema_name() -> Cow<'static, str> {
+        "Matcher".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let matcher = generator.subschema_for::<Self>();
+        let matchers = generator.subschema_for::<Vec<Self>>();
+        let text = generator.subschema_for::<String>();
+        let limit = json_schema!({"type": ["number", "string"]});
+        let tests = [
+            ("equals", json_schema!({}), "It is exactly this, with no other fields."),
+            ("absent", generator.subschema_for::<bool>(), "The field is missing, or with `false` is there."),
+            ("contains", matcher.clone(), "The text has each; or the list has an element that matches each."),
+            ("lacks", matcher.clone(), "It has none of them."),
+            ("in_order", generator.subschema_for::<Vec<String>>(), "The text has these, in this order."),
+            ("starts_with", text.clone(), "The text starts with this."),
+            ("ends_with", text.clone(), "The text ends with this."),
+            ("regex", generator.subschema_for::<Strings>(), "The text matches each."),
+            ("at_least", limit.clone(), "The number is this or more."),
+            ("at_most", limit.clone(), "The number is this or less."),
+            ("above", limit.clone(), "The number is more than this."),
+            ("below", limit, "The number is less than this."),
+            ("length", matcher.clone(), "The number of characters, elements or fields matches."),
+            ("any", matcher.clone(), "Some element matches."),
+            ("every", matcher.clone(), "There are elements, and all match."),
+            ("one_of", matchers.clone(), "One of these matches."),
+            ("all_of", matchers, "All of these match."),
+            ("not", matcher.clone(), "This does not match."),
+            ("snapshot", text, "It equals this file beside the case."),
+            ("field", json_schema!({"additionalProperties": matcher}), "Matchers for fields that have a test's name."),
+        ];
+        let described = tests.into_iter().map(|(name, mut schema, description)| {
+            schema.insert("description".into(), description.into());
+            (name, Value::from(schema))
+        });
+        json_schema!({
+            "description": "A value to equal, a list to match element by element, or a table of fields and tests.",
+            "properties": described.collect::<Value>(),
+            "additionalProperties": matcher,
+            "items": matcher,
+        })
     }
 }
 

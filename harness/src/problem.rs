@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::Range};
 
 use serde_json::Value;
 
-const SHOWN_CHARS: usize = 1500;
+const MAX_SHOWN_CHARS: usize = 1500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -46,6 +46,10 @@ impl Problem {
         self
     }
 
+    pub fn line_in(&self, source: &str) -> usize {
+        1 + source.bytes().take(self.offset.unwrap_or(0)).filter(|&byte| byte == b'\n').count()
+    }
+
     pub fn with(mut self, label: &'static str, detail: impl Display) -> Self {
         self.details.push((label, detail.to_string()));
         self
@@ -55,7 +59,7 @@ impl Problem {
 /// A value as JSON, short enough to read.
 pub fn shown(value: &Value) -> String {
     let json = value.to_string();
-    match json.char_indices().nth(SHOWN_CHARS) {
+    match json.char_indices().nth(MAX_SHOWN_CHARS) {
         Some((end, _)) => format!("{}… ({} bytes in all)", &json[..end], json.len()),
         None => json,
     }

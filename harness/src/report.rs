@@ -34,7 +34,7 @@ impl CaseResult {
         let Some(problem) = problem else {
             return Self { path, verdict: Verdict::Passed, time, headline: String::new(), explanation: String::new() };
         };
-        let line = 1 + file.source.bytes().take(problem.offset.unwrap_or(0)).filter(|&byte| byte == b'\n').count();
+        let line = problem.line_in(&file.source);
         let about = file.case.as_ref().ok().and_then(|case| case.about.as_deref());
         let source = problem.offset.and_then(|_| file.source.lines().nth(line - 1));
         let explanation: String = [("about", about), ("line", source)]

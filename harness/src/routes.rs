@@ -1,9 +1,10 @@
 //! A `[[serve]]` table, and the route that it becomes.
 
-use std::{num::NonZeroU8, path::Path, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU8, path::Path, sync::Arc, time::Duration};
 
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,26 +18,43 @@ use crate::{
     values::Values,
 };
 
-#[derive(Debug, Deserialize)]
+/// A route of the fixture server. The first route of a path that applies answers.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Route")]
 pub struct RouteSpec {
+    /// `/doc` with any query, `/doc?page=2` with exactly that one, or a prefix such as `/docs/*`.
     pub path: String,
+    /// 2 serves on 127.0.0.2, as `{base2}`, and so on.
     host: Option<NonZeroU8>,
+    /// The body.
     body: Option<Content>,
+    /// The body, from a file beside the case.
     file: Option<String>,
+    /// The body, as JSON.
     json: Option<Value>,
+    /// The Content-Type; HTML by default, JSON for `json`.
     #[serde(rename = "type")]
     content_type: Option<String>,
+    /// 200 by default.
     status: Option<u16>,
+    /// Response headers, each a string or a list of strings.
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Strings>")]
     headers: IndexMap<String, Strings>,
+    /// How long to wait before answering.
     #[serde(default)]
     delay_ms: u64,
+    /// Sends the body with `Content-Encoding: gzip`.
     #[serde(default)]
     gzip: bool,
+    /// After half of the body, stalls for ever or cuts the connection.
     fault: Option<Fault>,
+    /// Answers only this method.
     method: Option<String>,
+    /// Answers only a request whose `{method, path, query, headers, body, json}` matches.
     when: Option<Matcher>,
+    /// Answers only so many times.
     times: Option<usize>,
 }
 
@@ -88,7 +106,7 @@ impl RouteSpec {
         Ok(move |request: &Request| {
             method.as_ref().is_none_or(|method| *method == request.method)
                 && when.as_ref().is_none_or(|(matcher, values)| {
-                    let checker = Checker { values, snapshots: &Snapshots::default() };
+                    let checker = Checker { values, snapshots: &Snapshots::default(), views: None };
                     checker.check(matcher, "", Some(&request.to_value())).is_ok()
                 })
         })

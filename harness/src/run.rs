@@ -4,58 +4,32 @@ use std::{path::Path, time::Duration};
 
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
-use toml::Spanned;
 
 use crate::{
-    ClientError, Config, Reply, Request,
     case::{Action, Case, Step},
-    check::Checker,
-    matcher::{Matcher, Strings, Test},
+    config::Config,
+    launch,
+    matcher::Strings,
+    mcp::{ClientError, Reply},
     problem::{Kind, Problem, Result, shown},
-    routes::RouteSpec,
-    split_command,
     stage::Stage,
+    suite_file::SuiteFile,
     values::edit,
+    verify::{Outcome, Verifier, captured},
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
-const SHOWN_LOG_LINES: usize = 20;
-
-/// What an action gave.
-#[derive(Default)]
-struct Outcome {
-    value: Value,
-    /// For a tool call.
-    reply: Option<Reply>,
-}
-
-impl From<Value> for Outcome {
-    fn from(value: Value) -> Self {
-        Self { value, reply: None }
-    }
-}
+const CALL: &str = "tools/call";
 
 /// `here` is the folder of the case.
-pub async fn run_case(case: &Case, here: &Path, config: &Config) -> Result<()> {
-    let mut stage = Stage::new(config, here, case.routes().map(RouteSpec::host)).await?;
-    let outcome = run_steps(case, &mut stage, config).await.map_err(|problem| {
-        let log = stage.log();
-        let lines: Vec<_> = log.lines().collect();
-        match &lines[lines.len().saturating_sub(SHOWN_LOG_LINES)..] {
-            [] => problem,
-            last => problem.with("stderr", last.join("\n")),
-        }
-    });
-    stage.finish().await;
-    outcome
+pub async fn run_case(case: &Case, suite: &SuiteFile, here: &Path, config: &Config) -> Result<()> {
+    let timeout = case.timeout.as_ref().map_or(suite.step_timeout(config), |timeout| timeout.0);
+    let mut stage = Stage::new(config, suite, case, here).await?;
+    let outcome = run_steps(case, &mut stage, timeout).await;
+    stage.finish(outcome).await
 }
 
-async fn run_steps(case: &Case, stage: &mut Stage<'_>, config: &Config) -> Result<()> {
-    let timeout = case.timeout.as_ref().map_or(config.step_timeout, |timeout| timeout.0);
-    stage.snapshots.masked_fields.extend(case.mask.iter().cloned());
-    stage.variables = stage.variables_with(&case.env)?;
-    stage.write(&case.files)?;
-    stage.serve(&case.serve)?;
+async fn run_steps(case: &Case, stage: &mut Stage<'_>, timeout: Duration) -> Result<()> {
     for step in &case.steps {
         run_step(step.get_ref(), stage, timeout).await.map_err(|problem| problem.at(step.span()))?;
     }
@@ -63,30 +37,37 @@ async fn run_steps(case: &Case, stage: &mut Stage<'_>, config: &Config) -> Resul
 }
 
 async fn run_step(step: &Step, stage: &mut Stage<'_>, timeout: Duration) -> Result<()> {
-    if let Some(name) = step.name.as_ref().filter(|name| stage.values.has(name)) {
+    if let Some(name) = step.name.iter().chain(step.capture.keys()).find(|name| stage.values.has(name)) {
         return Err(Problem::malformed(format!("the name `{name}` is taken")));
     }
     stage.serve(&step.serve)?;
     stage.write(&step.files)?;
-    let outcome = poll(step, stage, timeout).await?;
+    stage.script(&step.answers)?;
+    let deadline = Instant::now() + timeout;
+    let outcome = poll(step, stage, deadline, timeout).await?;
     if let Some(name) = &step.name {
-        stage.values.set(name, outcome.value.clone());
+        stage.values.set_step(name, outcome.value.clone(), outcome.views.as_ref());
     }
-    verify(step, stage, &outcome).map_err(|problem| match &outcome.value {
+    let explained = |problem: Problem| match outcome.whole() {
         Value::Null => problem,
         value => problem.with("step gave", shown(value)),
-    })
+    };
+    Verifier::new(step, stage)?.verify(&outcome).map_err(explained)?;
+    for (name, capture) in &step.capture {
+        let text = captured(capture.get_ref(), &outcome, &stage.values);
+        stage.values.set(name, text.map_err(|problem| explained(problem.at(capture.span())))?);
+    }
+    wait_for_messages(step, stage, deadline, timeout).await
 }
 
 /// Carries the action out, and again for as long as `until` does not hold.
-async fn poll(step: &Step, stage: &mut Stage<'_>, timeout: Duration) -> Result<Outcome> {
-    let deadline = Instant::now() + timeout;
+async fn poll(step: &Step, stage: &mut Stage<'_>, deadline: Instant, timeout: Duration) -> Result<Outcome> {
     let mut unmet: Option<Problem> = None;
     while Instant::now() < deadline
         && let Ok(outcome) = timeout_at(deadline, act(step, stage)).await
     {
         let outcome = outcome?;
-        match check(stage, step.until.as_ref(), "", &outcome.value) {
+        match Verifier::new(step, stage)?.until(&outcome) {
             Err(problem) if problem.kind == Kind::Mismatch => unmet = Some(problem),
             checked => return checked.map(|()| outcome),
         }
@@ -94,29 +75,48 @@ async fn poll(step: &Step, stage: &mut Stage<'_>, timeout: Duration) -> Result<O
     }
     stage.kill_server().await?;
     Err(match unmet {
-        Some(problem) => Problem { message: format!("after {timeout:?}, {}", problem.message), ..problem },
+        Some(problem) => overdue(problem, timeout),
         None => Problem::broken(format!("the step did not finish within {timeout:?}")),
     })
+}
+
+/// A server's own messages keep no order with its answers, so they are waited for.
+async fn wait_for_messages(step: &Step, stage: &Stage<'_>, deadline: Instant, timeout: Duration) -> Result<()> {
+    if step.notifications.is_none() && step.asked.is_none() {
+        return Ok(());
+    }
+    loop {
+        match Verifier::new(step, stage)?.messages() {
+            Err(problem) if problem.kind == Kind::Mismatch => {
+                stage.server_health()?;
+                if Instant::now() >= deadline {
+                    return Err(overdue(problem, timeout));
+                }
+            }
+            checked => return checked,
+        }
+        sleep(POLL_INTERVAL).await;
+    }
+}
+
+fn overdue(problem: Problem, timeout: Duration) -> Problem {
+    Problem { message: format!("after {timeout:?}, {}", problem.message), ..problem }
 }
 
 async fn act(step: &Step, stage: &mut Stage<'_>) -> Result<Outcome> {
     match step.action()? {
         Action::Tool(tool) => {
-            let arguments = arguments(step, stage)?;
-            let server = stage.server().await?;
-            let answer = match step.progress {
-                Some(_) => server.call_with_progress(tool, arguments).await,
-                None => server.call(tool, arguments).await,
-            };
-            answer.map_or_else(
-                |error| refused(step, error),
-                |reply| Ok(Outcome { value: reply.value(), reply: Some(reply) }),
-            )
+            let params = json!({"name": tool, "arguments": arguments(step, stage)?});
+            request(step, stage, CALL, params, Outcome::of_call).await
         }
         Action::Request(method) => {
             let params = arguments(step, stage)?;
-            let answer = stage.server().await?.request(method, params).await;
-            answer.map_or_else(|error| refused(step, error), |reply| Ok(reply.result.into()))
+            request(step, stage, method, params, Outcome::of_request).await
+        }
+        Action::Notify(method) => {
+            let params = arguments(step, stage)?;
+            stage.server().await?.notify(method, params).map_err(Problem::broken)?;
+            Ok(Outcome::default())
         }
         Action::ListTools => {
             let tools = stage.server().await?.list_tools().await.map_err(Problem::broken)?;
@@ -143,12 +143,27 @@ async fn act(step: &Step, stage: &mut Stage<'_>) -> Result<Outcome> {
     }
 }
 
-fn refused(step: &Step, error: ClientError) -> Result<Outcome> {
-    match error {
-        ClientError::Rpc(error) if step.expectations().any(|matcher| matcher.names_field("rpcError")) => {
+async fn request(
+    step: &Step,
+    stage: &mut Stage<'_>,
+    method: &str,
+    params: Value,
+    outcome_of: fn(Reply) -> Outcome,
+) -> Result<Outcome> {
+    let server = stage.server().await?;
+    if step.background {
+        return Ok(json!({"id": server.begin(method, params).map_err(Problem::broken)?}).into());
+    }
+    let answer = match method {
+        CALL => server.checked_call(params, step.progress.is_some()).await,
+        _ => server.request(method, params).await,
+    };
+    match answer {
+        Ok(reply) => Ok(outcome_of(reply)),
+        Err(ClientError::Rpc(error)) if step.expectations().any(|matcher| matcher.names_field("rpcError")) => {
             Ok(json!({"rpcError": error}).into())
         }
-        error => Err(Problem::broken(error)),
+        Err(error) => Err(Problem::broken(error)),
     }
 }
 
@@ -165,13 +180,7 @@ fn arguments(step: &Step, stage: &Stage) -> Result<Value> {
 
 async fn run_command(command: &Strings, step: &Step, stage: &Stage<'_>) -> Result<Value> {
     // Split before filling, so that a value is always one word.
-    let words = match command {
-        Strings::One(line) => {
-            split_command(line).ok_or_else(|| Problem::malformed("`run` is empty or has an unclosed quote"))?
-        }
-        Strings::Many(words) => words.clone(),
-    };
-    let words = words.iter().map(|word| stage.values.fill_text(word)).collect::<Result<Vec<_>>>()?;
+    let words = stage.values.fill_each(&launch::words(command).map_err(Problem::malformed)?)?;
     let input = step.stdin.as_ref().map_or(Ok(Vec::new()), |content| {
         content.get_ref().bytes(&stage.values, stage.here()).map_err(|problem| problem.at(content.span()))
     })?;
@@ -188,42 +197,4 @@ fn with_parsed(mut value: Value, text: &str) -> Value {
     value["lines"] =
         text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| Value::from(line))).collect();
     value
-}
-
-fn verify(step: &Step, stage: &Stage, outcome: &Outcome) -> Result<()> {
-    let value = &outcome.value;
-    if matches!(step.action()?, Action::Run(_)) && !step.expectations().any(|matcher| matcher.names_field("exit")) {
-        checker(stage).check(&Test::Equals(0.into()).into(), "exit", value.get("exit"))?;
-    }
-    check(stage, step.expect.as_ref(), "", value)?;
-    if let Some(file) = &step.snapshot {
-        stage.snapshots.check(file.get_ref(), value).map_err(|problem| problem.at(file.span()))?;
-    }
-    if let Some(reply) = &outcome.reply {
-        if reply.is_error() && step.expectations().next().is_none() && step.snapshot.is_none() && step.result.is_none()
-        {
-            return Err(Problem::broken("the tool answered with an error"));
-        }
-        check(stage, step.result.as_ref(), "result", &reply.result)?;
-        check(stage, step.progress.as_ref(), "progress", &reply.progress.clone().into())?;
-    }
-    for (pattern, matcher) in &step.requests {
-        let requests = stage.values.fill_text(pattern).and_then(|pattern| stage.requests(&pattern));
-        let requests = requests.map_err(|problem| problem.at(matcher.span()))?;
-        let seen = match matcher.get_ref().literal() {
-            Some(_) => requests.len().into(),
-            None => requests.iter().map(Request::to_value).collect(),
-        };
-        check(stage, Some(matcher), &format!("requests.{pattern}"), &seen)?;
-    }
-    step.log.as_ref().map_or(Ok(()), |log| check(stage, Some(log), "log", &stage.log().into()))
-}
-
-fn check(stage: &Stage, matcher: Option<&Spanned<Matcher>>, path: &str, value: &Value) -> Result<()> {
-    let Some(matcher) = matcher else { return Ok(()) };
-    checker(stage).check(matcher.get_ref(), path, Some(value)).map_err(|problem| problem.at(matcher.span()))
-}
-
-fn checker<'a>(stage: &'a Stage) -> Checker<'a> {
-    Checker { values: &stage.values, snapshots: &stage.snapshots }
 }

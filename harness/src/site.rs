@@ -17,12 +17,13 @@ use axum::{
     serve::ListenerExt,
 };
 use futures_util::{StreamExt, future, stream};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::{net::TcpListener, task::JoinHandle};
 
 /// How a response goes wrong, after half of its body.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Fault {
     Stall,

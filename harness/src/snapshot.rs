@@ -5,23 +5,31 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::problem::{Kind, Problem, Result};
+use crate::{
+    mask::{Mask, masked},
+    problem::{Kind, Problem, Result},
+};
 
-const SHOWN_DIFF_LINES: usize = 60;
+const MAX_SHOWN_DIFF_LINES: usize = 60;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Snapshots {
     pub folder: PathBuf,
     pub update: bool,
-    pub masked_fields: Vec<String>,
-    /// Text that differs from run to run, and the placeholder that is stored for it.
-    pub masked_text: Vec<(String, String)>,
+    pub masks: Vec<Mask>,
 }
 
 impl Snapshots {
+    /// The same, with these fields masked too.
+    pub fn hiding(&self, fields: &[String]) -> Self {
+        let mut snapshots = self.clone();
+        snapshots.masks.extend(fields.iter().cloned().map(Mask::Field));
+        snapshots
+    }
+
     pub fn check(&self, file: &str, value: &Value) -> Result<()> {
         let path = self.folder.join(file);
-        let actual = match self.mask(value) {
+        let actual = match masked(&self.masks, "", value) {
             Value::String(text) => text + "\n",
             other => format!("{other:#}\n"),
         };
@@ -33,31 +41,23 @@ impl Snapshots {
             ErrorKind::NotFound => Problem::broken(format!("the snapshot {file} is missing; record it with --update")),
             _ => Problem::broken(format!("cannot read {file}: {error}")),
         })?;
-        // Git may check the file out with CRLF.
+        // An editor may add a byte order mark, and Git may check the file out with CRLF.
+        let [recorded, actual] =
+            [recorded, actual].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         if recorded.lines().eq(actual.lines()) {
             return Ok(());
         }
-        let diff = TextDiff::from_lines(&recorded, &actual).unified_diff().header("expected", "actual").to_string();
-        let diff: Vec<_> = diff.lines().take(SHOWN_DIFF_LINES).collect();
-        Err(Problem::new(Kind::Mismatch, format!("the snapshot {file} differs")).with("diff", diff.join("\n")))
+        Err(Problem::new(Kind::Mismatch, format!("the snapshot {file} differs")).with("diff", diff(&recorded, &actual)))
     }
+}
 
-    fn mask(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => self.mask_text(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.mask(item)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(name, field)| {
-                    let masked = if self.masked_fields.contains(name) { "[masked]".into() } else { self.mask(field) };
-                    (self.mask_text(name), masked)
-                })
-                .collect(),
-            other => other.clone(),
+fn diff(recorded: &str, actual: &str) -> String {
+    let diff = TextDiff::from_lines(recorded, actual).unified_diff().header("expected", "actual").to_string();
+    let lines: Vec<_> = diff.lines().collect();
+    match lines.split_at_checked(MAX_SHOWN_DIFF_LINES) {
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!("{}\n… {} more lines of diff; --update writes the whole file", shown.join("\n"), rest.len())
         }
-    }
-
-    fn mask_text(&self, text: &str) -> String {
-        self.masked_text.iter().fold(text.to_owned(), |text, (varying, placeholder)| text.replace(varying, placeholder))
+        _ => lines.join("\n"),
     }
 }

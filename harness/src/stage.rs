@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io,
     net::Ipv4Addr,
-    path::{Path, PathBuf},
+    path::Path,
     process::{Output, Stdio},
     time::Duration,
 };
@@ -12,30 +12,39 @@ use std::{
 use indexmap::IndexMap;
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
-use tokio::{io::AsyncWriteExt, net::TcpSocket, process::Command};
+use tokio::{io::AsyncWriteExt, net::TcpSocket};
 use toml::Spanned;
 
 use crate::{
-    Client, Config, Request, Site,
-    case::{Env, Files},
+    case::{Answers, Case, Env, Files},
+    config::Config,
+    launch::{self, Server, Variables},
+    mask::{Mask, without_secrets},
+    mcp::{Client, Endpoint, Host, Introduction},
     problem::{Problem, Result},
     routes::RouteSpec,
+    site::{Request, Site},
     snapshot::Snapshots,
+    suite_file::SuiteFile,
     values::Values,
 };
 
 /// How long a server may take to leave at the end of a case before it is killed.
 const FAREWELL: Duration = Duration::from_secs(5);
-
-/// Variables to set, or with `None` to unset.
-pub type Variables = IndexMap<String, Option<String>>;
+const MAX_SHOWN_LOG_LINES: usize = 20;
 
 pub struct Stage<'a> {
     config: &'a Config,
+    suite: &'a SuiteFile,
     pub values: Values,
     pub snapshots: Snapshots,
     pub variables: Variables,
+    pub host: Host,
+    target: Server,
+    introduction: Introduction,
     server: Option<Client>,
+    /// Whether the server is our own: by its command at first, and by its own word once it has started.
+    is_own: bool,
     sites: IndexMap<u8, Site>,
     /// Bound and never listening, so that no other case is given the port.
     _closed: TcpSocket,
@@ -44,23 +53,37 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    /// `here` is the folder of the case, and `hosts` are the last numbers of the loopback addresses that it uses.
-    pub async fn new(config: &'a Config, here: &Path, hosts: impl IntoIterator<Item = u8>) -> Result<Self> {
+    /// Sets up all that the suite and the case declare. `here` is the folder of the case.
+    pub async fn new(config: &'a Config, suite: &'a SuiteFile, case: &Case, here: &Path) -> Result<Self> {
         let mut sites = IndexMap::new();
-        for host in [1].into_iter().chain(hosts) {
+        for host in [1].into_iter().chain(case.routes().map(RouteSpec::host)) {
             if !sites.contains_key(&host) {
                 let site = Site::start(host).await;
                 sites.insert(host, site.map_err(|error| cannot(&format!("listen on 127.0.0.{host}"), error))?);
             }
         }
-        let mut stage = Self::with_sites(config, here, sites).map_err(|error| cannot("set the case up", error))?;
+        let mut stage =
+            Self::with_sites(config, suite, here, sites).map_err(|error| cannot("set the case up", error))?;
         for (name, text) in &config.env {
             stage.variables.insert(name.clone(), Some(stage.values.fill_text(text)?));
         }
+        stage.snapshots.masks.extend(suite.mask.iter().chain(&case.mask).cloned());
+        stage.introduction = introduction(suite, case);
+        let suite_folder = suite.folder().unwrap_or(here);
+        stage
+            .prepare(&suite.env, &suite.files, &suite.answers, suite_folder)
+            .map_err(|problem| suite.blame(problem))?;
+        stage.prepare(&case.env, &case.files, &case.answers, here)?;
+        stage.serve(&case.serve)?;
         Ok(stage)
     }
 
-    fn with_sites(config: &'a Config, here: &Path, sites: IndexMap<u8, Site>) -> io::Result<Self> {
+    fn with_sites(
+        config: &'a Config,
+        suite: &'a SuiteFile,
+        here: &Path,
+        sites: IndexMap<u8, Site>,
+    ) -> io::Result<Self> {
         let closed = TcpSocket::new_v4()?;
         closed.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let state = tempfile::Builder::new().prefix("golden-").tempdir()?;
@@ -79,23 +102,59 @@ impl<'a> Stage<'a> {
         }
         varying.push(("state".to_owned(), state.path().display().to_string()));
         varying.push(("here".to_owned(), here.display().to_string()));
+        if let Some(folder) = suite.folder() {
+            varying.push(("suite".to_owned(), folder.display().to_string()));
+        }
         values.set("hosts", hosts.join(","));
         values.set("null", Value::Null);
         for (name, text) in &varying {
             values.set(name, text.as_str());
         }
-        let snapshots = Snapshots {
-            folder: here,
-            update: config.update,
-            masked_fields: config.masked_fields.clone(),
-            masked_text: varying.into_iter().map(|(name, text)| (text, format!("{{{name}}}"))).collect(),
-        };
-        let (variables, log) = (Variables::new(), NamedTempFile::new()?);
-        Ok(Self { config, values, snapshots, variables, server: None, sites, _closed: closed, log, state })
+        let masks = varying.into_iter().map(|(name, text)| Mask::Text(text, format!("{{{name}}}"))).collect();
+        let target = Server::chosen(config, suite.server.as_ref());
+        Ok(Self {
+            config,
+            suite,
+            values,
+            snapshots: Snapshots { folder: here, update: config.update, masks },
+            variables: Variables::new(),
+            host: Host::default(),
+            is_own: matches!(&target, Server::Command(words) if launch::is_own_program(config, &words[0])),
+            target,
+            introduction: Introduction::default(),
+            server: None,
+            sites,
+            _closed: closed,
+            log: NamedTempFile::new()?,
+            state,
+        })
+    }
+
+    /// `folder` is that of the file which declares them.
+    fn prepare(&mut self, env: &Env, files: &Files, answers: &Answers, folder: &Path) -> Result<()> {
+        self.variables = self.variables_with(env)?;
+        self.write_from(files, folder)?;
+        self.script(answers)
     }
 
     pub fn here(&self) -> &Path {
         &self.snapshots.folder
+    }
+
+    /// Our own masks are for our own output alone: another server's `sig` may be the very thing under test.
+    /// `program` is that of a command whose output is to be judged.
+    pub fn snapshots_for(&self, program: Option<&str>) -> Snapshots {
+        let is_own = self.is_own || program.is_some_and(|program| launch::is_own_program(self.config, program));
+        self.snapshots.hiding(if is_own { &self.config.own_masks } else { &[] })
+    }
+
+    /// Replaces the answers to the questions that `answers` names.
+    pub fn script(&self, answers: &Answers) -> Result<()> {
+        for (question, script) in answers {
+            let filled = script.get_ref().as_slice().iter().map(|answer| self.values.fill(&answer.clone().into()));
+            self.host.script(*question, filled.collect::<Result<_>>().map_err(|problem| problem.at(script.span()))?);
+        }
+        Ok(())
     }
 
     /// Replaces the routes of the paths that `specs` name.
@@ -122,10 +181,14 @@ impl<'a> Stage<'a> {
     }
 
     pub fn write(&self, files: &Files) -> Result<()> {
+        self.write_from(files, self.here())
+    }
+
+    fn write_from(&self, files: &Files, folder: &Path) -> Result<()> {
         files.iter().try_for_each(|(name, content)| {
             let write = || {
                 let path = self.state.path().join(self.values.fill_text(name)?);
-                let bytes = content.get_ref().bytes(&self.values, self.here())?;
+                let bytes = content.get_ref().bytes(&self.values, folder)?;
                 (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, bytes)))
                     .map_err(|error| cannot(&format!("write {name}"), error))
             };
@@ -153,7 +216,7 @@ impl<'a> Stage<'a> {
     }
 
     pub async fn run(&self, words: &[String], variables: &Variables, input: &[u8]) -> Result<Output> {
-        let mut command = self.command(words, variables)?;
+        let mut command = launch::isolated_command(self.config, words, variables);
         command.current_dir(&self.state).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().map_err(|error| cannot(&format!("run `{}`", words[0]), error))?;
         let mut stdin = process.stdin.take().expect("stdin is piped");
@@ -167,23 +230,57 @@ impl<'a> Stage<'a> {
         let server = match self.server.take() {
             Some(server) => server,
             None => {
-                let log = File::options().append(true).open(&self.log).map_err(|error| cannot("open a log", error))?;
-                let mut command = self.command(&self.config.server, &self.variables)?;
-                command.stderr(log);
-                Client::start(command).await.map_err(Problem::broken)?
+                let connection = Client::connect(self.endpoint()?, self.introduction.clone(), self.host.clone());
+                connection.await.map_err(Problem::broken)?
             }
         };
+        self.is_own = server.greeting()["serverInfo"]["name"] == self.config.own_name;
         Ok(self.server.insert(server))
+    }
+
+    fn endpoint(&self) -> Result<Endpoint> {
+        match &self.target {
+            Server::Url(url) => {
+                let mut headers = Vec::new();
+                for (name, text) in &self.suite.headers {
+                    if !self.config.headers.keys().any(|given| given.eq_ignore_ascii_case(name)) {
+                        headers.push((name.clone(), self.values.fill_text(text)?));
+                    }
+                }
+                headers.extend(self.config.headers.clone());
+                launch::http_endpoint(&self.values.fill_text(url)?, headers)
+            }
+            Server::Command(words) => {
+                let log = File::options().append(true).open(&self.log).map_err(|error| cannot("open a log", error))?;
+                let mut command =
+                    launch::isolated_command(self.config, &self.values.fill_each(words)?, &self.variables);
+                command.stderr(log);
+                if self.config.server.is_none()
+                    && let Some(folder) = self.suite.folder()
+                {
+                    command.current_dir(folder.join(self.values.fill_text(self.suite.cwd.as_deref().unwrap_or("."))?));
+                }
+                Ok(Endpoint::Stdio(Box::new(command)))
+            }
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.target, Server::Url(_))
+    }
+
+    pub fn server_health(&self) -> Result<()> {
+        self.server.as_ref().map_or(Ok(()), Client::health).map_err(Problem::broken)
     }
 
     pub async fn close_server(&mut self) -> Result<()> {
         let Some(server) = self.server.take() else { return Ok(()) };
-        server.close().await.map(drop).map_err(|error| cannot("wait for the server", error))
+        server.close().await.map_err(Problem::broken)
     }
 
     pub async fn kill_server(&mut self) -> Result<()> {
         let Some(server) = self.server.take() else { return Ok(()) };
-        server.kill().await.map_err(|error| cannot("kill the server", error))
+        server.kill().await.map_err(Problem::broken)
     }
 
     /// What the case's servers have written to stderr.
@@ -191,26 +288,37 @@ impl<'a> Stage<'a> {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
     }
 
-    /// Lets the server clean up after itself before its folder goes.
-    pub async fn finish(mut self) {
-        tokio::time::timeout(FAREWELL, self.close_server()).await.ok();
+    /// Lets the server clean up after itself before its folder goes. A breach of the protocol after the last step
+    /// still fails the case, and a failure gets the end of the server's log.
+    pub async fn finish<T>(mut self, outcome: Result<T>) -> Result<T> {
+        let closed = match self.server.take() {
+            Some(server) => server.close_within(FAREWELL).await.map_err(Problem::broken),
+            None => Ok(()),
+        };
+        outcome.and_then(|value| closed.map(|()| value)).map_err(|problem| self.explained(problem))
     }
 
-    fn command(&self, words: &[String], variables: &Variables) -> Result<Command> {
-        let (program, arguments) = words.split_first().ok_or_else(|| Problem::malformed("the command is empty"))?;
-        let mut command = Command::new(self.config.programs.get(program).cloned().unwrap_or(PathBuf::from(program)));
-        command.args(arguments).kill_on_drop(true);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| self.config.withholds(&name.to_string_lossy())) {
-            command.env_remove(name);
+    fn explained(&self, mut problem: Problem) -> Problem {
+        let log = self.log();
+        let lines: Vec<_> = log.lines().collect();
+        let earlier = lines.len().saturating_sub(MAX_SHOWN_LOG_LINES);
+        if earlier > 0 {
+            problem = problem.with("stderr", format!("… {earlier} earlier lines\n{}", lines[earlier..].join("\n")));
+        } else if !lines.is_empty() {
+            problem = problem.with("stderr", lines.join("\n"));
         }
-        for (name, value) in variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
+        for text in problem.details.iter_mut().map(|(_, text)| text).chain([&mut problem.message]) {
+            *text = without_secrets(&self.snapshots.masks, std::mem::take(text));
         }
-        Ok(command)
+        problem
     }
+}
+
+fn introduction(suite: &SuiteFile, case: &Case) -> Introduction {
+    let questions = suite.answers.keys().chain(case.questions());
+    let implied = questions.map(|question| (question.name().to_owned(), question.capability()));
+    let capabilities = implied.chain(suite.capabilities.clone()).chain(case.capabilities.clone()).collect();
+    Introduction { version: case.protocol.or(suite.protocol), capabilities }
 }
 
 fn cannot(what: &str, error: io::Error) -> Problem {

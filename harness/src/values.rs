@@ -6,18 +6,25 @@ use indexmap::IndexMap;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::problem::{Problem, Result, shown};
+use crate::{
+    mcp::Views,
+    problem::{Problem, Result, shown},
+};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\{([A-Za-z_][A-Za-z0-9_-]*)((?:\.[A-Za-z0-9_-]+)*)(\|json)?\}").expect("a valid pattern")
 });
 
 #[derive(Debug, Clone, Default)]
-pub struct Values(IndexMap<String, Value>);
+pub struct Values(IndexMap<String, (Value, Option<Views>)>);
 
 impl Values {
     pub fn set(&mut self, name: impl Into<String>, value: impl Into<Value>) {
-        self.0.insert(name.into(), value.into());
+        self.0.insert(name.into(), (value.into(), None));
+    }
+
+    pub fn set_step(&mut self, name: &str, value: Value, views: Option<&Views>) {
+        self.0.insert(name.to_owned(), (value, views.cloned()));
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -43,6 +50,10 @@ impl Values {
             ),
             other => other.clone(),
         })
+    }
+
+    pub fn fill_each(&self, texts: &[String]) -> Result<Vec<String>> {
+        texts.iter().map(|text| self.fill_text(text)).collect()
     }
 
     pub fn fill_text(&self, text: &str) -> Result<String> {
@@ -74,14 +85,19 @@ impl Values {
     /// `None` for a lone unknown word, which is more likely TeX, script or a regex than a mistake.
     fn resolve(&self, found: &Captures) -> Result<Option<Value>> {
         let (placeholder, name, path) = (&found[0], &found[1], &found[2]);
-        let Some(root) = self.0.get(name) else {
+        let Some((whole, views)) = self.0.get(name) else {
             if path.is_empty() {
                 return Ok(None);
+            }
+            if name == "env" {
+                let unset = |_| Problem::malformed(format!("{placeholder}: the variable is not set"));
+                return std::env::var(&path[1..]).map(|text| Some(text.into())).map_err(unset);
             }
             return Err(Problem::malformed(format!(
                 "{placeholder}: no earlier step is named `{name}`; write {{{{ for a brace"
             )));
         };
+        let root = Views::holder(views.as_ref(), whole, path.split('.').nth(1).unwrap_or_default());
         let value = path.split('.').skip(1).try_fold(root, |value, key| {
             child(value, key)
                 .ok_or_else(|| Problem::broken(format!("{placeholder}: there is no `{key}`")).with("in", shown(value)))

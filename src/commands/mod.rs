@@ -3,6 +3,7 @@
 mod call;
 mod completions;
 mod connect;
+mod contract;
 mod doctor;
 mod jobs;
 mod keys;
@@ -13,6 +14,7 @@ mod serve;
 mod session;
 mod spec;
 mod test;
+mod tested_server;
 mod verify;
 
 use std::{
@@ -63,6 +65,8 @@ pub enum Command {
     #[command(subcommand)]
     Session(session::SessionCommand),
     Test(test::Test),
+    #[command(subcommand)]
+    Contract(contract::ContractCommand),
     Verify(verify::Verify),
     #[command(subcommand)]
     Keys(keys::Keys),
@@ -90,6 +94,7 @@ impl Command {
             Self::Export(command) => command.run(settings).await,
             Self::Spec(command) => command.run(&settings),
             Self::Test(command) => command.run().await,
+            Self::Contract(command) => command.run().await,
             Self::Verify(command) => command.run(settings).await,
             Self::Keys(command) => command.run(settings),
             Self::Connect(command) => command.run(),

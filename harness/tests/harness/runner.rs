@@ -2,49 +2,18 @@
 
 use std::{fs, path::Path};
 
-use occamflow_harness::{Config, Report, Selection, Suite, SuiteError, Verdict};
-use tempfile::TempDir;
+use occamflow_harness::{Config, Selection, Suite, SuiteError, Verdict};
 
-const TOY: &str = env!("CARGO_BIN_EXE_toy-mcp-server");
-
-fn config() -> Config {
-    Config {
-        programs: [("toy".into(), TOY.into())].into(),
-        withheld_prefixes: vec!["CARGO_".into()],
-        env: [("TOY_STATE".into(), "{state}".into()), ("TOY_DEFAULT".into(), "1".into())].into(),
-        masked_fields: vec!["ts".into()],
-        ..Config::new(vec!["toy".into()])
-    }
-}
+use crate::support::{assert_results, config, folder_of, run};
 
 fn own_cases() -> Suite {
     Suite::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")]).unwrap()
 }
 
-fn folder_of(cases: &[impl AsRef<str>]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (index, case) in cases.iter().enumerate() {
-        fs::write(folder.path().join(format!("{index:02}.toml")), case.as_ref()).unwrap();
-    }
-    folder
-}
-
-async fn run(folder: &TempDir, config: &Config) -> Report {
-    Suite::load(&[folder.path().into()]).unwrap().run(config, &Selection::default(), |_| {}).await.unwrap()
-}
-
-/// Runs the cases together, and holds each to its verdict and to words in what is printed.
-async fn assert_results(verdict: Verdict, cases: &[(&str, &str)]) {
-    let report = run(&folder_of(&cases.iter().map(|(case, _)| case).collect::<Vec<_>>()), &config()).await;
-    for (result, (case, words)) in report.results.iter().zip(cases) {
-        assert!(result.verdict == verdict && result.to_string().contains(words), "{case}\ngave {result}");
-    }
-}
-
 #[tokio::test]
 async fn routes_and_steps_work_as_documented() {
     let report = own_cases().run(&config(), &Selection::default(), |result| println!("{result}")).await.unwrap();
-    assert_eq!(report.to_string(), "2 passed, 0 failed");
+    assert_eq!(report.to_string(), "4 passed, 0 failed");
 }
 
 #[tokio::test]
@@ -54,18 +23,18 @@ async fn each_matcher_can_pass_and_can_fail() {
         ("list = [{ k = 1 }, {}]", "list = [{ k = 1 }]"),
         ("list.-1.k = 2", "list.2.k = 2"),
         ("list.0.equals = { k = 1, j = 0 }", "list.0.equals = { k = 1 }"),
-        ("text.contains = ['one', 'two']", "text.contains = ['one', 'six']"),
+        ("words.contains = ['one', 'two']", "words.contains = ['one', 'six']"),
         ("list.contains = { k = 2 }", "list.contains = { k = 3 }"),
-        ("text.lacks = ['six', 'ten']", "text.lacks = ['six', 'two']"),
-        ("text.in_order = ['one', 'two']", "text.in_order = ['two', 'one']"),
-        ("text.starts_with = 'one'", "text.starts_with = 'two'"),
-        ("text.ends_with = 'é'", "text.ends_with = 'one'"),
-        (r"text.regex = '^\p{L}{3} '", "text.regex = ['one', '^two']"),
+        ("words.lacks = ['six', 'ten']", "words.lacks = ['six', 'two']"),
+        ("words.in_order = ['one', 'two']", "words.in_order = ['two', 'one']"),
+        ("words.starts_with = 'one'", "words.starts_with = 'two'"),
+        ("words.ends_with = 'é'", "words.ends_with = 'one'"),
+        (r"words.regex = '^\p{L}{3} '", "words.regex = ['one', '^two']"),
         ("n = { at_least = 2, at_most = 2 }", "n.at_least = 3"),
         ("n = { above = 1, below = 3 }", "n.below = 2"),
         ("n.at_most = 3", "n.at_most = 1"),
         ("n.above = 1.5", "n.above = 2"),
-        ("text.length = 9", "list.length.above = 2"),
+        ("words.length = 9", "list.length.above = 2"),
         ("list.any.j = 0", "list.any.k = 3"),
         ("list.every.k.above = 0", "list.every.k = 1"),
         ("empty = []", "empty.every.k = 1"),
@@ -73,13 +42,13 @@ async fn each_matcher_can_pass_and_can_fail() {
         ("list.all_of = [{ any.k = 1 }, { any.k = 2 }]", "list.all_of = [{ any.k = 1 }, { any.k = 3 }]"),
         ("n.not = 3", "n.not = 2"),
         ("list.not.any.j = 1", "gone.not = 2"),
-        ("text.not.contains = 'six'", "text.not.contians = 'six'"),
+        ("words.not.contains = 'six'", "words.not.contians = 'six'"),
         ("gone.absent = true", "n.absent = true"),
         ("n.absent = false", "gone.absent = false"),
         ("list.0 = {}", "gone = {}"),
         ("field.length = 7", "field.length = 5"),
     ];
-    let args = "{ n = 2, text = 'one two é', list = [{ k = 1, j = 0 }, { k = 2 }], empty = [], length = 7 }";
+    let args = "{ n = 2, words = 'one two é', list = [{ k = 1, j = 0 }, { k = 2 }], empty = [], length = 7 }";
     let case = |expect| format!("[[step]]\ntool = 'echo'\nargs = {args}\nexpect = {{ {expect} }}");
     for (right, wrong) in pairs {
         assert_results(Verdict::Passed, &[(&case(right), "ok")]).await;
@@ -169,7 +138,7 @@ async fn cases_are_selected_by_path_or_tag() {
     {
         let report = own_cases().run(&config(), &selection, |_| {}).await.unwrap();
         assert!(report.results[0].path.ends_with("routes.toml"));
-        assert_eq!(report.to_string(), "1 left out\n1 passed, 0 failed");
+        assert_eq!(report.to_string(), "3 left out\n1 passed, 0 failed");
     }
     let nothing = Selection { only: words("no such case"), skip: vec![] };
     assert!(matches!(own_cases().run(&config(), &nothing, |_| {}).await, Err(SuiteError::NoCases)));
@@ -194,11 +163,11 @@ async fn coverage_names_each_gap() {
         folder_of(&["[[step]]\ntool = 'echo'\nargs.a = 'seen'\nexpect.a = { contains = 'seen', not = 'denied' }"]);
     let suite = Suite::load(&[folder.path().into()]).unwrap();
     let coverage = suite.coverage(&config(), &["seen".into(), "denied".into()]).await.unwrap();
-    let expected = r#"GAP no case passes `b` to echo
-GAP no case calls count
+    let expected = r#"GAP no case calls count
 GAP no case passes `a` to count
 GAP no case passes `b` to count
+GAP no case passes `b` to echo
 GAP no case expects "denied"
-3 of 8 tools, arguments and values covered"#;
+3 of 8 tools, prompts, resources, arguments and values covered"#;
     assert_eq!(coverage.to_string(), expected);
 }
