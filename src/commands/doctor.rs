@@ -6,7 +6,7 @@ use crate::{
     terminal,
 };
 
-/// Check the settings, specs, state, key, browser and providers, and say how to fix each
+/// Check the settings, specs, state, key, browser, providers and models, and say how to fix each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   occamflow doctor
@@ -49,5 +49,5 @@ async fn examine(settings: Settings) -> Result<Vec<Finding>, SettingError> {
             "Correct them; `occamflow spec check` shows each at its line.",
         ),
     };
-    Ok([specs].into_iter().chain(services.checkup().await).collect())
+    Ok([specs].into_iter().chain(services.checkup().await).chain(super::models::checkup(&services.models)).collect())
 }

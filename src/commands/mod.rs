@@ -8,6 +8,7 @@ mod doctor;
 mod jobs;
 mod keys;
 mod manual;
+mod models;
 mod pdf_text;
 mod read;
 mod serve;
@@ -70,6 +71,8 @@ pub enum Command {
     Verify(verify::Verify),
     #[command(subcommand)]
     Keys(keys::Keys),
+    #[command(subcommand)]
+    Models(models::ModelsCommand),
     Connect(connect::Connect),
     Doctor(doctor::Doctor),
     #[command(subcommand)]
@@ -97,7 +100,8 @@ impl Command {
             Self::Contract(command) => command.run().await,
             Self::Verify(command) => command.run(settings).await,
             Self::Keys(command) => command.run(settings),
-            Self::Connect(command) => command.run(),
+            Self::Models(command) => command.run(settings).await,
+            Self::Connect(command) => command.run().await,
             Self::Doctor(command) => command.run(settings).await,
             Self::Manual(command) => command.run(&settings),
             Self::Completions(command) => command.run(),

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 /// What programs need in order to run at all; the rest of the caller's environment is left out.
 const INHERITED: [&str; 5] = ["PATH", "TMPDIR", "TEMP", "SYSTEMROOT", "LLVM_PROFILE_FILE"];
+const MODEL_FOLDERS: [&str; 3] = ["XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"];
 
 pub struct Sandbox(TempDir);
 
@@ -44,6 +45,9 @@ impl Sandbox {
         command.args(arguments).current_dir(&self.0).env_clear();
         command.envs(INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
         command.env("HOME", self.0.path()).env("OCCAM_STATE_DIR", self.path("state"));
+        // The models that `scripts/test` has fetched, and no others.
+        command.env("XDG_CACHE_HOME", env::home_dir().unwrap().join(".cache")).env("HF_HUB_OFFLINE", "1");
+        command.envs(MODEL_FOLDERS.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
         command
     }
 

@@ -15,6 +15,6 @@ pub use access::{Allowed, Endpoint, HostPattern, NetError, Proxies, SettingError
 pub use browser::BrowserConfig;
 pub use client::Client;
 pub use config::Config;
-pub use http::{Accept, Http, RedirectCheck, Request, Response, Robots};
+pub use http::{Accept, Download, Http, RedirectCheck, Request, Response, Robots};
 pub use services::{Managed, Search, SearchResult, ServiceError, Translator};
 pub use session::{Import, Secrets, Session, SessionError, SessionFolder};

@@ -43,7 +43,7 @@ impl Finding {
         Self::working(part, format_args!("{provider} is set up (not contacted)"))
     }
 
-    fn absent(part: &'static str, state: impl Display, fix: &'static str) -> Self {
+    pub fn absent(part: &'static str, state: impl Display, fix: &'static str) -> Self {
         Self { health: Health::Absent, ..Self::broken(part, state, fix) }
     }
 }

@@ -11,6 +11,7 @@ pub struct Services {
     /// May not exist yet, and may not be writable.
     pub state_dir: PathBuf,
     pub net: net::Client,
+    pub models: models::Models,
     pub cache_capacity: u32,
     pub signer: Signer,
     pub store: Store,
@@ -28,6 +29,7 @@ impl Services {
         let net = net::Config::from_settings(&settings)?;
         Ok(Self {
             net: net::Client::new(net),
+            models: models::Models::new(&settings)?,
             cache_capacity: settings.parse("OCCAM_CACHE_MAX_BYTES")?.unwrap_or(256 << 20),
             signer: Signer::new(&settings, &state_dir)?,
             store: Store::new(&state_dir),

@@ -9,12 +9,15 @@ use indexmap::IndexMap;
 use net::{SettingError, Settings};
 
 /// The settings that hold a path, or several as in `PATH`.
-const PATHS: [&str; 4] =
-    ["OCCAM_STATE_DIR", "OCCAM_SPECS_DIR", "OCCAM_PLAYBOOKS_PATH", "OCCAM_BROWSER_EXECUTABLE_PATH"];
+const PATHS: [&str; 5] =
+    ["OCCAM_STATE_DIR", "OCCAM_SPECS_DIR", "OCCAM_PLAYBOOKS_PATH", "OCCAM_MODELS_DIR", "OCCAM_BROWSER_EXECUTABLE_PATH"];
 
 pub fn from_env() -> Result<Settings, SettingError> {
-    let variables = env::vars_os();
-    checked(variables.map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())))
+    checked(variables())
+}
+
+pub fn variables() -> impl Iterator<Item = (String, String)> {
+    env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
 }
 
 /// A mistyped name is an error, since the setting would silently have no effect.

@@ -4,16 +4,20 @@ mod merge;
 use std::{fs, io, path::Path, process::ExitCode};
 
 use flow::{Json, Object, object};
-use ops::{Services, settings};
+use models::{Models, Set};
+use ops::{Services, Settings, settings};
 use serde_json::json;
 
 use self::hosts::Host;
-use super::{Outcome, Stop};
+use super::{
+    Outcome, Stop,
+    models::{megabytes, pull},
+};
 use crate::{catalog::Catalog, terminal};
 
 const SERVER_NAME: &str = "occamflow";
 
-/// Add this server to an MCP host's own config file
+/// Add this server to an MCP host's own config file, and fetch the models that its tools use
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   occamflow connect claude-code
@@ -34,10 +38,11 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Connect {
-    pub fn run(self) -> Outcome {
+    pub async fn run(self) -> Outcome {
         let (wanted, title) = (self.wanted()?, self.host.title());
         let file = self.host.config_file().ok_or_else(|| Stop::failed("there is no home folder"))?;
-        self.check_settings(&file)?;
+        let variables = self.variables(&file);
+        let sets = needed_models(settings::checked(variables.clone())?)?;
         if self.print {
             terminal::complain(format_args!("{title} reads this from {}:", file.display()));
             terminal::say(self.host.format().merge("", &wanted).map_err(Stop::failed)?.trim_end())?;
@@ -54,20 +59,18 @@ impl Connect {
             true => format!("Added {SERVER_NAME} to {}. Restart {title} to use it.", file.display()),
             false => format!("{} already has {SERVER_NAME}.", file.display()),
         })?;
+        pull_models(&sets, variables).await?;
         Ok(ExitCode::SUCCESS)
     }
 
-    /// A mistake would stop the server where nobody sees why. Settings that the entry already has count too.
-    fn check_settings(&self, file: &Path) -> Result<(), Stop> {
+    /// What the server will be started with: those that the entry already has, and the new ones.
+    fn variables(&self, file: &Path) -> Vec<(String, String)> {
         let config =
             fs::read_to_string(file).ok().and_then(|text| self.host.format().read(&text).ok()).unwrap_or_default();
         let earlier = config[self.host.servers_key()][SERVER_NAME]["env"].as_object().into_iter().flatten();
         let earlier = earlier.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
         // The host fills in a `${…}` itself.
-        let known = earlier.chain(self.env.clone()).filter(|(_, value)| !value.contains("${"));
-        let settings = settings::checked(known)?;
-        drop(Catalog::built_in().listing(&settings)?);
-        Ok(Services::new(settings).map(drop)?)
+        earlier.chain(self.env.clone()).filter(|(_, value)| !value.contains("${")).collect()
     }
 
     fn wanted(&self) -> Result<Object, Stop> {
@@ -99,6 +102,35 @@ impl Connect {
         }
         Ok(after != before)
     }
+}
+
+/// Also checks the settings, since a mistake would stop the server where nobody sees why.
+fn needed_models(settings: Settings) -> Result<Vec<Set>, Stop> {
+    let mut catalog = Catalog::built_in();
+    let is_listed = catalog.listing(&settings)?;
+    Services::new(settings)?;
+    let mut sets = vec![Set::Focus];
+    if catalog.plans(is_listed).iter().any(|plan| plan.uses("attest")) {
+        sets.push(Set::Attest);
+    }
+    Ok(sets)
+}
+
+/// Spares the agent's first question the wait. The server works without them, so a failure is only reported.
+async fn pull_models(sets: &[Set], variables: Vec<(String, String)>) -> Result<(), Stop> {
+    // The shell has the proxy and the hub's address; the entry has the last word.
+    let models = Models::new(&settings::checked(settings::variables().chain(variables))?)?;
+    if !models.is_on() {
+        return Ok(());
+    }
+    for model in sets.iter().flat_map(|set| set.models()).filter(|model| !models.is_at_hand(model)) {
+        let size = megabytes(model.bytes());
+        terminal::complain(format_args!("Fetching {} ({size}); --env OCCAM_MODELS=off does without.", model.name));
+        if let Err(failure) = pull(&models, model).await {
+            terminal::complain(format_args!("occamflow: {failure}\n`occamflow models pull` tries again."));
+        }
+    }
+    Ok(())
 }
 
 /// All or nothing. A link stays a link and a file keeps its mode; a new one is private, as it may hold keys.

@@ -144,6 +144,10 @@ impl Plan {
         format!("{} -> {}", self.header.input.as_deref().unwrap_or("nothing"), self.nodes[self.reply[0]].output)
     }
 
+    pub fn uses(&self, operator: &str) -> bool {
+        self.nodes.iter().filter_map(Node::operator).any(|used| used.name == operator)
+    }
+
     pub fn read_only(&self) -> bool {
         !self.nodes.iter().filter_map(Node::operator).any(|operator| operator.writes)
     }

@@ -150,7 +150,7 @@ impl Http {
     }
 }
 
-fn redirect_target(from: &Url, answer: &reqwest::Response) -> Result<Option<Url>, NetError> {
+pub(super) fn redirect_target(from: &Url, answer: &reqwest::Response) -> Result<Option<Url>, NetError> {
     let (301..=303 | 307 | 308, Some(location)) = (answer.status().as_u16(), answer.headers().get(LOCATION)) else {
         return Ok(None);
     };

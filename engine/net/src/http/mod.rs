@@ -1,6 +1,7 @@
 //! Requests and responses, and fetching over plain HTTP.
 
 mod coding;
+mod download;
 mod fetch;
 mod limits;
 mod redirect;
@@ -9,6 +10,7 @@ mod response;
 mod robots;
 mod tls;
 
+pub use self::download::Download;
 pub use self::fetch::Http;
 pub use self::redirect::RedirectCheck;
 pub(crate) use self::request::in_time;
