@@ -5,22 +5,26 @@ use doc::{Block, BlockKind, Divided, Grain, markdown::compose, tokens};
 use crate::bisect::largest;
 use crate::cursor::Position;
 use crate::draft::{Draft, Loss, Meter};
-use crate::piece::Piece;
+use crate::piece::{Piece, markdown_tokens};
 use crate::{Reason, Selection};
 
 pub fn page_from<'a>(selection: &'a Selection, start: Position, meter: &Meter) -> Draft<'a> {
     let page = &*selection.page;
     let resumed = (start.offset > 0).then(|| Divided::new(&page.blocks[start.block]));
-    let mut pieces: Vec<_> = rest(selection, start, resumed.as_ref()).collect();
+    let pieces: Vec<_> = rest(selection, start, resumed.as_ref()).collect();
     let pager = Pager { selection, meter, reserves_snip: !pieces.is_empty() && meter.affordable_snips() > 0 };
     let mut losses = selection.losses();
-    let whole = pager.with_gaps(&pieces);
-    if meter.fits(&whole) {
-        return Draft { pieces: whole, losses, ..Draft::default() };
+    // The first test spares a long page a copy of its pieces.
+    if markdown_tokens(&pieces) <= meter.cap {
+        let whole = pager.with_gaps(&pieces);
+        if meter.fits(&whole) {
+            return Draft { pieces: whole, losses, ..Draft::default() };
+        }
     }
 
     let (kept, part) = pager.cut(&pieces, start, resumed);
-    let dropped = pieces.split_off(kept);
+    let dropped = &pieces[kept..];
+    let mut pieces = pieces[..kept].to_vec();
     losses.extend(dropped.iter().map(|piece| Loss {
         block: piece.origin,
         reason: Reason::Budget,

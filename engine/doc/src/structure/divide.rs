@@ -206,9 +206,12 @@ impl<'a> Divided<'a> {
         let mut out = String::new();
         if self.is_inside_row(range.start) {
             let is_prose = |span: &Span| matches!(span.shape, Shape::Marked { .. } | Shape::Whole);
+            // `[X](…)` is a link, although it starts as a task's box does.
+            let is_link = text.starts_with('[') && text.get(2..4) == Some("](");
             if !ellipsis.is_empty() {
                 out.extend([ellipsis, " "]);
-            } else if self.spans.around(range.start).all(is_prose)
+            } else if !is_link
+                && self.spans.around(range.start).all(is_prose)
                 && let Some(marker) = block_marker(text.lines().next().unwrap_or(""))
             {
                 // At the start of a line, this would begin a list, a quote or a heading.

@@ -24,6 +24,11 @@ fn prose_splits_into_sentences_without_their_markup() {
 }
 
 #[test]
+fn a_part_may_start_with_a_link_that_looks_like_a_task() {
+    assert_eq!(texts(&paragraph("We post. [X](https://x.test/) has it.")), ["We post.", "X has it."]);
+}
+
+#[test]
 fn a_footnote_mark_stays_with_its_sentence() {
     let block = paragraph("It rained.[^1][^2] 下雨了。[^3]好。 It stopped.[^4]");
     let sentences = sources(&block);
