@@ -57,6 +57,7 @@ impl Catalog {
                 catalog.add(Spec::parse(&Path::new("specs").join(file.path()).to_string_lossy(), text));
             }
         }
+        catalog.library.mark_built_in();
         catalog
     }
 

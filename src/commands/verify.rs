@@ -4,7 +4,7 @@ use std::{
 };
 
 use flow::{Json, Object, object};
-use ops::{Caller, Settings, check_dataset};
+use ops::{Caller, Settings, check_dataset, check_dataset_folder};
 use serde_json::json;
 
 use super::{Outcome, Stop, exit_code, open_toolbox, read_input};
@@ -21,9 +21,9 @@ pub struct Verify {
     file: PathBuf,
     #[arg(long, value_enum, default_value_t = Mode::Receipt, ignore_case = true)]
     mode: Mode,
-    /// The signer's public key, as a file or as text. Default: this machine's key
+    /// The signer's public key, as a file or as text. Default: this machine's key. Repeat it for a cluster's dataset
     #[arg(long, value_name = "PEM", allow_hyphen_values = true)]
-    public_key: Option<String>,
+    public_key: Vec<String>,
     /// The Markdown that the receipt should cover, if FILE does not hold it
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -44,15 +44,17 @@ enum Mode {
 
 impl Verify {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let (mode, file) =
-            if self.file.is_dir() { (Mode::Manifest, self.file.join("manifest.json")) } else { (self.mode, self.file) };
-        let text = read_text(&file)?;
+        let public_keys: Vec<_> = self.public_key.into_iter().map(pem_in).collect::<Result<_, _>>()?;
+        let toolbox = open_toolbox(settings, &mut Catalog::built_in(), |_| false)?;
+        if self.file.is_dir() {
+            return report(vec![check_dataset_folder(&self.file, &public_keys, &toolbox.services)]);
+        }
+        if public_keys.len() > 1 && self.mode != Mode::Manifest {
+            return Err(Stop::usage("only a dataset can be checked against more than one --public-key"));
+        }
+        let text = read_text(&self.file)?;
         // What is not JSON may be a capsule.
         let given: Json = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
-        let public_key = match self.public_key {
-            Some(path) if !path.contains("-----BEGIN") => Some(read_text(path.as_ref())?),
-            pem => pem,
-        };
         let markdown = self.markdown.as_deref().map(read_text).transpose()?;
         // `occamflow read` ends its output with a newline, which is not part of the Markdown.
         let markdown = markdown.as_deref().map(|text| text.trim_end_matches(['\r', '\n']));
@@ -60,27 +62,30 @@ impl Verify {
             return Err(Stop::usage("the --markdown file is empty"));
         }
 
-        let toolbox = open_toolbox(settings, &mut Catalog::built_in(), |_| false)?;
         let tool = toolbox.plan("occam_verify")?;
         let mut replies = Vec::new();
-        let checks = match mode {
+        let checks = match self.mode {
             Mode::Receipt => vec![json!({ "mode": "offline", "receipt": given })],
             Mode::Live => vec![json!({ "mode": "live", "receipt": given })],
             Mode::History => vec![json!({ "mode": "history", "receipt": given })],
             Mode::Citation => citations(&given),
             Mode::Manifest => {
-                let folder = file.parent().unwrap_or(&file);
-                replies.push(check_dataset(&given, folder, public_key.as_deref(), &toolbox.services));
+                let folder = self.file.parent().unwrap_or(&self.file);
+                replies.push(check_dataset(&given, folder, &public_keys, &toolbox.services));
                 Vec::new()
             }
         };
         for check in checks {
             let mut arguments = object(check);
-            arguments.extend(object(json!({ "public_key": public_key, "markdown": markdown })));
+            arguments.extend(object(json!({ "public_key": public_keys.first(), "markdown": markdown })));
             replies.push(toolbox.call(&tool, arguments, Caller::CommandLine(Arc::default()), None).await);
         }
         report(replies)
     }
+}
+
+fn pem_in(path_or_text: String) -> Result<String, Stop> {
+    if path_or_text.contains("-----BEGIN") { Ok(path_or_text) } else { read_text(path_or_text.as_ref()) }
 }
 
 fn report(replies: Vec<Object>) -> Outcome {

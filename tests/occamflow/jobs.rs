@@ -186,3 +186,68 @@ async fn a_dead_peer_ends_a_crawl_and_a_rerun_resumes_it() {
     job.finish_as_cluster(&crawl);
     job.assert_each_reported_once();
 }
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_frozen_peer_ends_the_job_on_the_others() {
+    let job = Job::new(1).await;
+    for n in 0..40 {
+        job.sites[0].put(&format!("/{n}"), Route::html(PAGE).delayed(STALL));
+    }
+    let [first, mut second] = [0, 1].map(|process| job.peer("batch urls.txt", process, "plum"));
+    job.until_requested("/0").await;
+    Command::new("sh").args(["-c", "kill -STOP $0", &second.id().to_string()]).status().unwrap();
+    let (code, message) = ending(first);
+    second.kill().unwrap();
+    second.wait().unwrap();
+    assert!(code == Some(1) && message.contains("process 1 at") && message.contains("not answered"), "{message}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_clusters_dataset_verifies_only_with_all_its_parts() {
+    let job = Job::new(1).await;
+    job.finish_as_cluster("export urls.txt");
+    let verify = || run(&mut job.command("verify --mode manifest out"));
+    let whole = verify();
+    assert!(whole.code == Some(0) && whole.stdout.contains(r#""rowCount":40"#));
+
+    let part = job.sandbox.read("out/part-1.jsonl");
+    job.sandbox.write("out/part-1.jsonl", part.replace("noon", "dusk"));
+    assert_eq!(verify().code, Some(1));
+    for name in ["out/part-1.jsonl", "out/manifest-1.json"] {
+        fs::remove_file(job.sandbox.path(name)).unwrap();
+    }
+    let half = verify();
+    assert!(half.code == Some(1) && half.stdout.contains("manifest-1.json is missing"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_capped_crawl_takes_the_same_pages_alone_and_as_a_cluster() {
+    let job = Job::new(1).await;
+    let site = &job.sites[0];
+    let hub = |links: Vec<String>| {
+        let links: Vec<_> = links.iter().map(|to| format!(r#"<a href="{to}">the page {to}</a>"#)).collect();
+        Route::html(format!(
+            "<main><h1>Contents</h1><p>The log of the harbour goes on in {}.</p></main>",
+            links.join(", ")
+        ))
+    };
+    site.put("/", hub((0..4).map(|n| format!("/hub{n}")).collect()));
+    for n in 0..4 {
+        // The first hub answers last.
+        let pages = (0..10).map(|m| format!("/{}", 10 * n + m)).collect();
+        site.put(&format!("/hub{n}"), hub(pages).delayed(Duration::from_millis(100 * (3 - n))));
+    }
+    let crawl = format!("crawl {} --max-pages 20", site.url("/"));
+    let taken = || {
+        let mut urls = [job.reported_by(0), job.reported_by(1)].concat();
+        urls.retain(|url| job.urls.contains(url));
+        urls.sort_by_key(|url| (url.len(), url.clone()));
+        fs::remove_dir_all(job.sandbox.path("out")).unwrap();
+        urls
+    };
+    job.finish_as_cluster(&crawl);
+    assert_eq!(taken(), job.urls[..15]);
+    assert_eq!(run(&mut job.command(&format!("{crawl} --out out"))).code, Some(0));
+    assert_eq!(taken(), job.urls[..15]);
+}

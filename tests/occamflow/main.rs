@@ -8,4 +8,5 @@ mod jobs;
 mod support;
 mod tools;
 mod transports;
+mod upgrade;
 mod vectors;

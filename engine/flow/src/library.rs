@@ -1,14 +1,18 @@
 //! Everything that a spec may name.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use crate::{Chain, Layout, Mistake, Operator, Plan, Signature, Spec, Type, did_you_mean};
+use crate::{Chain, Layout, Mistake, Operator, Plan, Signature, Spec, Type, did_you_mean, spec::Action};
 
 #[derive(Clone, Default)]
 pub struct Library {
     pub(crate) operators: BTreeMap<&'static str, Arc<Signature>>,
     pub(crate) specs: BTreeMap<String, Arc<Spec>>,
     pub(crate) chains: Vec<Arc<Chain>>,
+    built_in: BTreeSet<String>,
 }
 
 impl Library {
@@ -26,6 +30,29 @@ impl Library {
         }
         self.specs.insert(spec.header.name.clone(), spec);
         Ok(())
+    }
+
+    /// The specs so far come with the program. Those added later are the user's own.
+    pub fn mark_built_in(&mut self) {
+        self.built_in = self.specs.keys().cloned().collect();
+    }
+
+    /// The user's own specs that the named one is made of, itself included: their texts, by name.
+    pub fn own_texts<'a>(&'a self, name: &'a str) -> BTreeMap<&'a str, &'a str> {
+        let mut texts = BTreeMap::new();
+        let mut names = vec![name];
+        while let Some(name) = names.pop() {
+            let Some(spec) = self.specs.get(name) else { continue };
+            if self.built_in.contains(name) || texts.insert(name, spec.text()).is_some() {
+                continue;
+            }
+            for node in spec.nodes.values() {
+                if let Some(Action::Part(part)) = &node.value.action {
+                    names.push(&part.value);
+                }
+            }
+        }
+        texts
     }
 
     pub fn reject(&mut self, chains: impl IntoIterator<Item = Chain>) {

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, Mutex, OnceLock,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
 };
@@ -11,6 +11,7 @@ use std::{
 use bytes::Bytes;
 use flow::{Call, Failure, Json, Object};
 use futures_util::future::BoxFuture;
+use jobs::crawl::Site;
 use net::Endpoint;
 use url::Url;
 
@@ -100,10 +101,33 @@ pub struct Redirect {
 /// It may be asked about one redirect twice, since the browser starts again from the requested URL.
 pub type RedirectCheck = Arc<dyn Fn(Redirect) -> BoxFuture<'static, Result<(), Failure>> + Send + Sync>;
 
+/// The URLs that a call's crawls are reading now, each with the site whose rules its redirects are held to.
+#[derive(Clone, Default)]
+pub(crate) struct CrawlVisits(Arc<Mutex<HashMap<Url, Arc<Site>>>>);
+
+impl CrawlVisits {
+    pub fn begin(&self, url: Url, site: Arc<Site>) {
+        self.sites().insert(url, site);
+    }
+
+    pub fn end(&self, url: &Url) {
+        self.sites().remove(url);
+    }
+
+    pub fn site_of(&self, url: &Url) -> Option<Arc<Site>> {
+        self.sites().get(url).cloned()
+    }
+
+    fn sites(&self) -> MutexGuard<'_, HashMap<Url, Arc<Site>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(crate) struct Context {
     pub toolbox: Arc<Toolbox>,
     pub caller: Caller,
     pub redirect_check: OnceLock<RedirectCheck>,
+    pub crawl_visits: CrawlVisits,
     pub privacy: Privacy,
 }
 
@@ -114,7 +138,7 @@ impl Context {
         let is_typed = matches!(&caller, Caller::CommandLine(grants) if !grants.passwords.is_empty());
         let is_signed_in = AtomicBool::new(is_typed || !passwords.is_empty());
         let privacy = Privacy { passwords, is_signed_in, is_redacted: AtomicBool::new(false) };
-        Self { toolbox, caller, redirect_check: OnceLock::new(), privacy }
+        Self { toolbox, caller, redirect_check: OnceLock::new(), crawl_visits: CrawlVisits::default(), privacy }
     }
 }
 
@@ -154,6 +178,7 @@ pub(crate) trait CallContext {
     fn caller(&self) -> &Caller;
     /// An operator may set it, for the reads that come after it.
     fn redirect_check(&self) -> &OnceLock<RedirectCheck>;
+    fn crawl_visits(&self) -> &CrawlVisits;
     fn privacy(&self) -> &Privacy;
 
     /// `url` with the password that the caller gave for it, if any. For a request, never for a reply.
@@ -181,6 +206,10 @@ impl CallContext for Call {
 
     fn redirect_check(&self) -> &OnceLock<RedirectCheck> {
         &self.context::<Context>().redirect_check
+    }
+
+    fn crawl_visits(&self) -> &CrawlVisits {
+        &self.context::<Context>().crawl_visits
     }
 
     fn privacy(&self) -> &Privacy {

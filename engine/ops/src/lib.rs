@@ -23,7 +23,7 @@ pub mod settings;
 mod toolbox;
 mod trust;
 
-pub use self::trust::check_dataset;
+pub use self::trust::{check_dataset, check_dataset_folder};
 pub use checkup::{Finding, Health};
 pub use context::{Caller, Connection, Grants, Redirect, RedirectCheck, parse_url};
 pub use net::{HostPattern, Import, SettingError, Settings};

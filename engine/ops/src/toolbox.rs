@@ -31,6 +31,10 @@ impl Toolbox {
         Arc::new(Self { services, tools, library, others, engine: Engine::start(runtime.clone()), runtime })
     }
 
+    pub(crate) fn library(&self) -> &Library {
+        &self.library
+    }
+
     pub fn tools(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.tools.values()
     }

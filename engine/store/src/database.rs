@@ -32,7 +32,8 @@ pub enum StoreError {
 }
 
 pub struct Store {
-    path: PathBuf,
+    /// `None` for a database in memory.
+    path: Option<PathBuf>,
     open: Mutex<Option<(Connection, HashSet<&'static str>)>>,
 }
 
@@ -43,11 +44,16 @@ impl Store {
 
     /// A database of its own, such as a job's ledger.
     pub fn at(path: PathBuf) -> Self {
-        Self { path, open: Mutex::default() }
+        Self { path: Some(path), open: Mutex::default() }
+    }
+
+    /// A database that ends with this value.
+    pub fn in_memory() -> Self {
+        Self { path: None, open: Mutex::default() }
     }
 
     pub fn exists(&self) -> bool {
-        self.path.exists()
+        self.path.as_deref().is_some_and(Path::exists)
     }
 
     /// Runs `work` with the tables of `schema` in place.
@@ -60,7 +66,7 @@ impl Store {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let (connection, migrated) = match &mut *open {
             Some(open) => open,
-            None => open.insert((connect(&self.path)?, HashSet::new())),
+            None => open.insert((connect(self.path.as_deref())?, HashSet::new())),
         };
         if !migrated.contains(schema.name) {
             migrate(connection, schema)?;
@@ -68,9 +74,24 @@ impl Store {
         }
         Ok(work(connection)?)
     }
+
+    /// The same, in one transaction.
+    pub fn transact<T>(
+        &self,
+        schema: &Schema,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        self.with(schema, |db| {
+            let transaction = db.transaction()?;
+            let outcome = change(&transaction)?;
+            transaction.commit()?;
+            Ok(outcome)
+        })
+    }
 }
 
-fn connect(path: &Path) -> Result<Connection, StoreError> {
+fn connect(path: Option<&Path>) -> Result<Connection, StoreError> {
+    let Some(path) = path else { return configure(Connection::open_in_memory()?) };
     path.parent().map_or(Ok(()), create_private_dir)?;
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
@@ -83,7 +104,10 @@ fn connect(path: &Path) -> Result<Connection, StoreError> {
     if !path.exists() {
         options.open(path)?;
     }
-    let mut connection = Connection::open(path)?;
+    configure(Connection::open(path)?)
+}
+
+fn configure(mut connection: Connection) -> Result<Connection, StoreError> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // A transaction that reads first could not wait for the write lock later.
     connection.set_transaction_behavior(TransactionBehavior::Immediate);

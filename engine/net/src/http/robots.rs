@@ -10,19 +10,27 @@ use super::request::Request;
 use crate::access::NetError;
 
 #[derive(Clone, Debug)]
-pub struct Robots(robotxt::Robots);
+pub struct Robots {
+    rules: robotxt::Robots,
+    is_unreachable: bool,
+}
 
 impl Robots {
+    /// Whether the server failed to serve the file, so that nothing is allowed for now.
+    pub fn is_unreachable(&self) -> bool {
+        self.is_unreachable
+    }
+
     pub fn allows(&self, url: &Url) -> bool {
-        self.0.is_url_allowed(url)
+        self.rules.is_url_allowed(url)
     }
 
     pub fn crawl_delay(&self) -> Option<Duration> {
-        self.0.crawl_delay()
+        self.rules.crawl_delay()
     }
 
     pub fn sitemaps(&self) -> &[Url] {
-        self.0.sitemaps()
+        self.rules.sitemaps()
     }
 
     pub(crate) async fn fetch(http: &Http, request: &Request) -> Result<Robots, NetError> {
@@ -34,6 +42,7 @@ impl Robots {
             Err(NetError::TooManyRedirects) => AccessResult::TooManyRedirects,
             Err(error) => return Err(error.clone()),
         };
-        Ok(Robots(robotxt::Robots::from_access(access, "occamflow")))
+        let is_unreachable = matches!(access, AccessResult::Unreachable);
+        Ok(Robots { rules: robotxt::Robots::from_access(access, "occamflow"), is_unreachable })
     }
 }

@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use flow::{Call, List, NoSettings, Operator, Work, on_cpu};
-use tokio::time::Instant;
-use url::Url;
-
-use super::Crawl;
-use crate::{
-    discover::{Link, Links, relevance_of},
-    document::Document,
+use flow::{Call, Failure, Item, List, NoSettings, Operator, Work, on_cpu};
+use jobs::{
+    crawl::{Report, Stop},
+    pace::{MAX_TRIES, Setback},
 };
 
-/// The worst links beyond these are forgotten.
-const LARGEST_FRONTIER: usize = 5000;
+use super::{findings::Findings, scope::refusal_failure, state::Crawl};
+use crate::{context::CallContext, document::Document};
+
+/// A call reads 100 pages at most, so only the best links of a huge page are remembered.
+const MAX_LEADS_PER_PAGE: usize = 5000;
 
 pub struct ExtendCrawl;
 
@@ -24,49 +23,73 @@ impl Operator for ExtendCrawl {
     type Input = (Crawl, List<Document>);
     type Output = Crawl;
 
-    fn run((mut crawl, round): Self::Input, _: NoSettings, call: Arc<Call>) -> Work<Crawl> {
+    fn run((mut crawl, List(items)): Self::Input, _: NoSettings, call: Arc<Call>) -> Work<Crawl> {
         Work::io(async move {
-            let mut throttled = false;
-            for item in round.0 {
-                let asked = item.arguments.get("url").and_then(|url| Url::parse(url.as_str()?).ok());
-                let Some((asked, (_, depth))) = asked.and_then(|url| crawl.frontier.shift_remove_entry(&url)) else {
-                    continue;
-                };
-                let item = Arc::new(item);
-                let reached = item.outcome.as_ref().map_or(&asked, |document| &document.origin.final_url);
-                let reached = Link::new(reached.clone(), "", "").map_or(asked.clone(), |link| link.url);
-                let is_new = crawl.visited.insert(reached.clone());
-                crawl.visited.insert(asked.clone());
-                throttled |= item.outcome.as_ref().is_err_and(|failure| failure.code == "http_429");
-                if !is_new {
-                    continue;
+            let round = std::mem::take(&mut crawl.round);
+            let started = crawl.pace.next_turn();
+            let mut items: Vec<_> = items.into_iter().map(Arc::new).collect();
+            let mut reports = Vec::new();
+            for (stop, tries) in &round {
+                call.crawl_visits().end(&stop.url);
+                let is_for_stop =
+                    |item: &Arc<Item<Document>>| item.arguments.get("url").is_some_and(|url| url == stop.url.as_str());
+                let Some(index) = items.iter().position(is_for_stop) else { continue };
+                let mut item = items.swap_remove(index);
+                match setback_of(&item) {
+                    Some(setback) => {
+                        crawl.pace.failed(&setback, started);
+                        if tries + setback.tries() < MAX_TRIES {
+                            crawl.round.push((stop.clone(), tries + setback.tries()));
+                        }
+                    }
+                    None => {
+                        crawl.pace.answered();
+                        match report(&crawl, stop, item.clone()).await {
+                            Ok(report) => reports.push(report),
+                            Err(failure) => {
+                                item = Arc::new(Item { arguments: item.arguments.clone(), outcome: Err(failure) })
+                            }
+                        }
+                    }
                 }
-                crawl.pages.push(item.clone());
-                let links = on_cpu(move || Ok(item.outcome.as_ref().map(links_of).unwrap_or_default())).await?;
-                for link in crawl.site.leads(&asked, &reached, links, Some(call.deadline().into_std())).await {
-                    let (_, least) = crawl.frontier.entry(link.url.clone()).or_insert((link, depth + 1));
-                    *least = (depth + 1).min(*least);
-                }
+                crawl.pages.insert(stop.url.clone(), item);
             }
-            crawl.next_turn = Instant::now() + crawl.site.delay();
-            // A site that says it has had enough is left alone.
-            crawl.must_stop = throttled || crawl.next_turn >= call.deadline();
-            on_cpu(move || Ok(ranked(crawl))).await
+            crawl.pace.leave_gap(crawl.site.delay());
+            crawl.must_stop = crawl.pace.given_up().is_some() || crawl.pace.next_turn() >= call.deadline();
+            let stops: Vec<_> = round.into_iter().map(|(stop, _)| stop).collect();
+            on_cpu(move || settle(crawl, &stops, &reports)).await
         })
     }
 }
 
-fn links_of(document: &Document) -> Vec<Link> {
-    Links::of_page(&document.origin, &document.page, document.content.clone()).links
+fn setback_of(item: &Item<Document>) -> Option<Setback> {
+    Setback::of(&item.outcome.as_ref().err()?.summary())
 }
 
-/// The most relevant links first; among equals the shallowest, and then those found first.
-fn ranked(mut crawl: Crawl) -> Crawl {
-    let unvisited = crawl.frontier.drain(..).filter(|(url, _)| !crawl.visited.contains(url));
-    let (links, depths): (Vec<_>, Vec<_>) = unvisited.map(|(_, lead)| lead).unzip();
-    let scores = relevance_of(&links, crawl.site.focus.as_deref().unwrap_or_default());
-    let mut leads: Vec<_> = scores.iter().map(|relevance| relevance.score).zip(links.into_iter().zip(depths)).collect();
-    leads.sort_by(|(a, (_, a_depth)), (b, (_, b_depth))| b.total_cmp(a).then(a_depth.cmp(b_depth)));
-    crawl.frontier = leads.into_iter().take(LARGEST_FRONTIER).map(|(_, lead)| (lead.0.url.clone(), lead)).collect();
-    crawl
+/// It fails if the page could not be read, or lies where the crawl may not go.
+async fn report(crawl: &Crawl, stop: &Stop, item: Arc<Item<Document>>) -> Result<Report, Failure> {
+    let focus = crawl.focus.clone();
+    let (page, leads) = on_cpu(move || {
+        let findings = Findings::of(item.outcome.as_ref().map_err(Failure::clone)?);
+        let leads = findings.leads(focus.as_deref());
+        Ok((findings.page, leads))
+    })
+    .await?;
+    let report = crawl.site.report(&stop.url, stop.depth, page, leads).await;
+    let mut report = report.map_err(|refusal| refusal_failure("The page that it redirects to is left out", refusal))?;
+    report.leads.sort_by(|a, b| b.score.total_cmp(&a.score));
+    report.leads.truncate(MAX_LEADS_PER_PAGE);
+    Ok(report)
+}
+
+/// Drops the pages that are copies of others, and plans the next round.
+fn settle(mut crawl: Crawl, round: &[Stop], reports: &[Report]) -> Result<Crawl, Failure> {
+    let keep = crawl.frontier().settle(round, reports).map_err(Failure::internal)?;
+    for (report, keep) in reports.iter().zip(keep) {
+        if !keep {
+            crawl.pages.retain(|url, _| url.as_str() != report.url);
+        }
+    }
+    crawl.fill_round()?;
+    Ok(crawl)
 }

@@ -2,24 +2,44 @@
 
 use std::sync::Arc;
 
-use flow::{Call, List, NoSettings, Operator, Work};
+use flow::{Call, Failure, List, NoSettings, Operator, Work};
+use futures_util::FutureExt;
 
-use super::Crawl;
-use crate::discover::Link;
+use super::{scope::check_redirect, state::Crawl};
+use crate::{
+    Redirect, RedirectCheck,
+    context::{CallContext, CrawlVisits},
+    discover::Link,
+};
 
 pub struct NextLinks;
 
 impl Operator for NextLinks {
     const NAME: &'static str = "next_links";
-    const ABOUT: &'static str = "The best few links that a crawl has not followed, once robots.txt's delay has passed.";
+    const ABOUT: &'static str = "The best few links that a crawl has not followed, once the site may be asked again.";
     type Settings = NoSettings;
     type Input = Crawl;
     type Output = List<Link>;
 
-    fn run(crawl: Crawl, _: NoSettings, _: Arc<Call>) -> Work<List<Link>> {
+    fn run(crawl: Crawl, _: NoSettings, call: Arc<Call>) -> Work<List<Link>> {
         Work::io(async move {
-            tokio::time::sleep_until(crawl.next_turn).await;
-            Ok(crawl.next_round().cloned().collect())
+            tokio::time::sleep_until(crawl.pace.next_turn()).await;
+            call.redirect_check().get_or_init(|| check_for(call.crawl_visits().clone()));
+            let mut links = Vec::new();
+            for (stop, _) in &crawl.round {
+                call.crawl_visits().begin(stop.url.clone(), crawl.site.clone());
+                let link = Link::new(stop.url.clone(), "", "");
+                links.push(link.ok_or_else(|| Failure::invalid_argument("url", "is too long"))?);
+            }
+            Ok(links.into_iter().collect())
         })
     }
+}
+
+/// A call may hold several crawls, and reads that belong to none.
+fn check_for(visits: CrawlVisits) -> RedirectCheck {
+    Arc::new(move |redirect: Redirect| match visits.site_of(&redirect.requested) {
+        Some(site) => check_redirect(site, redirect).boxed(),
+        None => std::future::ready(Ok(())).boxed(),
+    })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flow::{Call, List, NoSettings, Operator, Work};
 
-use super::Crawl;
+use super::state::Crawl;
 use crate::document::Document;
 
 pub struct CrawledPages;
@@ -17,6 +17,6 @@ impl Operator for CrawledPages {
     type Output = List<Document>;
 
     fn run(crawl: Crawl, _: NoSettings, _: Arc<Call>) -> Work<List<Document>> {
-        Work::cpu(move || Ok(List(crawl.pages.into_iter().map(Arc::unwrap_or_clone).collect())))
+        Work::cpu(move || Ok(List(crawl.pages.into_values().map(Arc::unwrap_or_clone).collect())))
     }
 }

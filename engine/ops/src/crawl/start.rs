@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Failure, Json, Object, Operator, Reads, Work};
+use flow::{Call, Json, Object, Operator, Reads, Work, on_cpu};
+use jobs::crawl::Limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::time::Instant;
 
-use super::{Crawl, Scope, Site};
-use crate::{
-    context::CallContext,
-    discover::{FilterLinks, Link},
-    read::Route,
-};
+use super::{scope::Scope, state::Crawl};
+use crate::{context::CallContext, discover::FilterLinks, read::Route};
 
 pub struct StartCrawl;
 
@@ -22,7 +18,7 @@ pub struct Settings {
     scope: Scope,
     /// The most pages to read.
     #[schemars(range(min = 1, max = 100))]
-    max_pages: usize,
+    max_pages: u32,
     /// The most links to follow from the first page to another.
     #[schemars(range(max = 100))]
     max_depth: u32,
@@ -37,20 +33,8 @@ impl Operator for StartCrawl {
 
     fn run((): (), Settings { scope, max_pages, max_depth }: Settings, call: Arc<Call>) -> Work<Crawl> {
         Work::io(async move {
-            let site = Arc::new(Site::open(scope, call.toolbox().clone(), call.caller().clone()).await?);
-            let first =
-                Link::new(site.seed.clone(), "", "").ok_or_else(|| Failure::invalid_argument("url", "is too long"))?;
-            let (frontier, (visited, pages)) = ([(first.url.clone(), (first, 0))].into(), Default::default());
-            Ok(Crawl {
-                site,
-                max_pages,
-                max_depth,
-                frontier,
-                visited,
-                pages,
-                next_turn: Instant::now(),
-                must_stop: false,
-            })
+            let site = scope.open(call.toolbox().clone(), call.caller().clone(), Some(call.deadline())).await?;
+            on_cpu(move || Crawl::new(site, scope.focus_query, Limits { max_pages, max_depth })).await
         })
     }
 

@@ -12,7 +12,7 @@ mod sitemap;
 mod sitemap_file;
 mod split_links;
 
-pub use filter_links::{FilterLinks, UrlPatterns};
+pub use filter_links::FilterLinks;
 pub use links::{Link, Links};
 pub use rank_links::relevance_of;
 

@@ -7,12 +7,13 @@ use std::{
 };
 
 use flow::{Call, Data, Decision, Failure, Json, Object, Operator, Work, object};
+use jobs::JobError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    JobError,
-    background::{Progress, State, ledger_of},
+    background::{job_failure, ledger_of},
+    progress::{Progress, State},
 };
 use crate::{budget::usual_budget, document::Notes};
 
@@ -64,12 +65,13 @@ impl Operator for JobResults {
                 None => (0, 0),
             };
             let ledger = ledger_of(&call, &job.id);
-            let unread = ledger.committed_length()?.checked_sub(offset).ok_or_else(bad_cursor)?;
-            let unreadable = |cause| JobError::file(&ledger.replies_path)(cause);
-            let mut file = File::open(&ledger.replies_path).map_err(unreadable)?;
+            let unread = ledger.committed_length().map_err(job_failure)?.checked_sub(offset).ok_or_else(bad_cursor)?;
+            let unreadable = |cause| job_failure(JobError::file(ledger.replies_path())(cause));
+            let mut file = File::open(ledger.replies_path()).map_err(unreadable)?;
             file.seek(SeekFrom::Start(offset)).map_err(unreadable)?;
 
-            let (mut items, mut room) = (Vec::new(), usual_budget(&call).unwrap_or(usize::MAX));
+            let mut items = Vec::new();
+            let mut room = usual_budget(&call).unwrap_or(usize::MAX);
             for line in BufReader::new(file.take(unread)).lines().take(settings.limit) {
                 let line = line.map_err(unreadable)?;
                 let tokens = doc::tokens::count(&line);
@@ -77,8 +79,9 @@ impl Operator for JobResults {
                     break;
                 }
                 items.push(serde_json::from_str(&line).map_err(|_| bad_cursor())?);
-                (offset, count, room) =
-                    (offset + line.len() as u64 + 1, count.saturating_add(1), room.saturating_sub(tokens));
+                offset += line.len() as u64 + 1;
+                count = count.saturating_add(1);
+                room = room.saturating_sub(tokens);
             }
             let remaining = job.counts.total.checked_sub(count).filter(|remaining| *remaining > 0);
             let next_cursor = remaining.map(|_| format!("{}.{offset}.{count}", job.id));

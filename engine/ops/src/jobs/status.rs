@@ -6,7 +6,10 @@ use flow::{Call, Object, Operator, Reads, Work};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::background::{Progress, existing_ledger, look_after};
+use super::{
+    background::{existing_ledger, look_after},
+    progress::Progress,
+};
 
 pub struct JobStatus;
 
@@ -24,7 +27,7 @@ impl Operator for JobStatus {
     type Output = Progress;
 
     fn run((): (), Settings { job_id }: Settings, call: Arc<Call>) -> Work<Progress> {
-        Work::cpu(move || look_after(&call, &job_id, existing_ledger(&call, &job_id)?))
+        Work::cpu(move || look_after(&call, &job_id, &existing_ledger(&call, &job_id)?))
     }
 
     fn reads(_: &Object, _: &Call) -> Reads {

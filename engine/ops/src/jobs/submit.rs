@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use flow::{Call, Failure, Object, Operator, Work, object};
+use jobs::{Entry, JobError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trust::Hash;
 
 use super::{
-    Description, JobError,
-    background::{Progress, ledger_of, look_after},
-    ledger::Task,
+    background::{background_visit, job_failure, ledger_of, look_after},
+    progress::Progress,
+    tool_visit::listed_task,
 };
-use crate::{budget::usual_budget, context::CallContext};
+use crate::budget::usual_budget;
+
+/// 96 bits: no two jobs of a state folder get the same id by chance.
+const ID_BYTES: usize = 12;
 
 pub struct SubmitJob;
 
@@ -44,34 +48,41 @@ impl Operator for SubmitJob {
 
     fn run((): (), settings: Settings, call: Arc<Call>) -> Work<Progress> {
         Work::cpu(move || {
-            let Settings { urls, forward: Forward { tool, mut arguments }, idempotency_key } = settings;
-            // The job outlives this call, so it has to keep the passwords.
-            let with_password = |url: &str| Some(call.with_password(&crate::parse_url(url).ok()?)?.into());
-            let urls: Vec<String> = urls.into_iter().map(|url| with_password(&url).unwrap_or(url)).collect();
+            let Settings { urls, forward: Forward { tool, arguments }, idempotency_key } = settings;
             let scope = object(json!({ "request": Hash::of(json!([urls, tool, arguments]).to_string()) }));
-            let id = match idempotency_key {
-                Some(key) => Hash::of(key).0,
-                None => super::random().map_err(Failure::internal)?,
-            };
-            let id = format!("job-{}", hex::encode(&id[..12]));
-            if call.toolbox().plan(&tool)?.args().contains_key("max_tokens") {
-                arguments.entry("max_tokens").or_insert(usual_budget(&call).into());
+            let id = job_id(idempotency_key)?;
+            let mut visit = background_visit(&call, &tool, arguments)?;
+            if visit.tool.args().contains_key("max_tokens") {
+                visit.arguments.entry("max_tokens").or_insert(usual_budget(&call).into());
             }
+            let entries = urls.iter().map(|url| Entry { url: url.trim().to_owned(), columns: Object::new() });
+            let tasks: Vec<_> = entries.map(listed_task).collect();
+
             let ledger = ledger_of(&call, &id);
-            let tasks: Vec<_> = urls.into_iter().map(|url| Task::new(url.trim().to_owned(), 1, 0)).collect();
-            match ledger.describe(&Description { tool, arguments, scope: scope.clone(), processes: 1 }, &tasks) {
-                // The same request under another ambient budget is still the same job.
-                Err(JobError::Mismatch(_)) if ledger.description()?.is_some_and(|first| first.scope == scope) => {}
+            match ledger.describe(&visit.describe(scope.clone(), 1), &tasks) {
                 Err(JobError::Mismatch(_)) => {
-                    return Err(Failure::invalid_argument("idempotency_key", "was used for other URLs or options"));
+                    // The same request under another ambient budget is still the same job.
+                    let first = ledger.description().map_err(job_failure)?;
+                    if first.is_none_or(|first| first.scope != scope) {
+                        return Err(Failure::invalid_argument("idempotency_key", "was used for other URLs or options"));
+                    }
                 }
-                described => described?,
+                described => described.map_err(job_failure)?,
             }
-            look_after(&call, &id, ledger)
+            look_after(&call, &id, &ledger)
         })
     }
 
     fn reads(_: &Object, _: &Call) -> flow::Reads {
         flow::Reads::Private
     }
+}
+
+fn job_id(idempotency_key: Option<String>) -> Result<String, Failure> {
+    let mut id = [0; ID_BYTES];
+    match idempotency_key {
+        Some(key) => id.copy_from_slice(&Hash::of(key).0[..ID_BYTES]),
+        None => getrandom::fill(&mut id).map_err(Failure::internal)?,
+    }
+    Ok(format!("job-{}", hex::encode(id)))
 }

@@ -55,7 +55,7 @@ impl Route {
         let mut request = Request::new(call.with_password(&given).unwrap_or_else(|| given.clone()));
         request.grant = call.caller().grant_for(&given);
         request.deadline = call.deadline().into_std();
-        request.redirect_check = call.redirect_check().get().map(|check| check_from(&request.url, check));
+        request.redirect_check = call.redirect_check().get().map(|check| check_from(&given, check));
         if let Some(id) = session_profile.filter(|id| !id.is_empty()) {
             let folder = call.services().sessions();
             let session = on_cpu(move || folder.load(&id).map_err(|error| Failure::new(error.code(), error))).await?;

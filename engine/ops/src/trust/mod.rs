@@ -11,7 +11,7 @@ mod sign;
 mod signer;
 mod verify;
 
-pub use check_dataset::{add_rows, check_dataset};
+pub use check_dataset::{check_dataset, check_dataset_folder};
 pub use sign::{is_refusal, is_wall};
 pub use signer::Signer;
 
