@@ -32,6 +32,10 @@ pub struct Block {
     /// 1 to 6, on headings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub level: Option<u8>,
+    /// On the signature of an API entry, a defined term or the first line of a post: how many of the blocks after it
+    /// belong to it. Never on a heading.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<u32>,
     /// The fragments that lead here: ids on or inside the block or on an element that opens with it, or `page=N`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub anchors: Vec<String>,
@@ -45,7 +49,7 @@ pub struct Block {
 
 impl Block {
     pub fn new(kind: BlockKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), level: None, anchors: Vec::new(), caption: None, element: None }
+        Self { kind, text: text.into(), level: None, entry: None, anchors: Vec::new(), caption: None, element: None }
     }
 }
 

@@ -76,9 +76,10 @@ impl Pager<'_> {
         resumed: Option<Divided>,
     ) -> (usize, Option<(Piece<'p>, usize)>) {
         let kept = largest(pieces.len() - 1, |count| self.fits(&pieces[..count]));
-        // Headings go to the next page with the block that they introduce.
-        let level = |at: usize| pieces[at].block.level.unwrap_or(u8::MAX);
-        let before_headings = (0..kept).rev().take_while(|&at| level(at) < level(at + 1)).last().unwrap_or(kept);
+        // Headings and signatures go to the next page with the block that they introduce.
+        let parent = |at: usize| self.selection.page.ancestors(pieces[at].origin).next();
+        let introduces_next = |&at: &usize| !pieces[at].is_snip() && parent(at + 1) == Some(pieces[at].origin);
+        let before_headings = (0..kept).rev().take_while(introduces_next).last().unwrap_or(kept);
         // A block that can have a page to itself is not cut.
         if self.meter.fits(&self.with_gaps(&pieces[before_headings..=kept])) {
             return (if before_headings > 0 { before_headings } else { kept + 1 }, None);

@@ -177,7 +177,7 @@ impl<'a> Divided<'a> {
 
     fn with_text(&self, text: String) -> Block {
         let Block { kind, level, ref caption, element, .. } = *self.block;
-        Block { kind, text, level, anchors: Vec::new(), caption: caption.clone(), element }
+        Block { kind, text, level, entry: None, anchors: Vec::new(), caption: caption.clone(), element }
     }
 
     /// Opens again all that encloses `at`.

@@ -98,7 +98,8 @@ impl<'a> Mirrors<'a> {
                 open = None;
                 continue;
             }
-            let section = self.page.heading_of(piece.origin);
+            let is_entry = self.page.is_entry(piece.origin);
+            let section = if is_entry { Some(piece.origin) } else { self.page.ancestors(piece.origin).next() };
             if let Some((open_section, tokens)) = &mut open
                 && *open_section == section
                 && *tokens + piece.size.followed <= MAX_CHUNK_TOKENS
@@ -115,7 +116,7 @@ impl<'a> Mirrors<'a> {
     }
 
     fn headers(&self, block: usize) -> Vec<String> {
-        let mut headers: Vec<_> = self.page.ancestors(block).map(|at| self.page.blocks[at].visible_text()).collect();
+        let mut headers: Vec<_> = self.page.ancestors(block).map(|at| self.page.title(at)).collect();
         headers.reverse();
         headers
     }

@@ -12,13 +12,13 @@ pub struct Summaries<'a> {
 
 impl<'a> Summaries<'a> {
     pub fn new(page: &Outline, wanted: &Wanted<'a>) -> Self {
-        let entry = |heading: usize| TocEntry {
-            level: page.blocks[heading].level.unwrap_or(1),
-            text: page.blocks[heading].visible_text(),
-            anchor: page.anchor(heading).into(),
-            tokens: page.tokens(page.section_of(heading)),
+        let entry = |(index, level): (usize, u8)| TocEntry {
+            level,
+            text: page.title(index),
+            anchor: page.anchor(index).into(),
+            tokens: page.tokens(page.extent(index)),
         };
-        let toc = if wanted.toc { page.headings().map(entry).collect() } else { Vec::new() };
+        let toc = if wanted.toc { page.contents().map(entry).collect() } else { Vec::new() };
         Self { toc, feed: wanted.feed }
     }
 
@@ -39,7 +39,8 @@ impl<'a> Summaries<'a> {
     /// Drops the deepest levels until the rest fit, but never down to a lone title.
     fn toc_levels_within(&self, room: usize) -> Vec<TocEntry> {
         let mut toc = self.toc.clone();
-        for level in (2..=6).rev() {
+        let deepest = toc.iter().map(|entry| entry.level).max().unwrap_or(0);
+        for level in (2..=deepest).rev() {
             let shallower = toc.iter().filter(|entry| entry.level < level).count();
             if shallower == toc.len() {
                 continue;
