@@ -8,7 +8,7 @@ use std::{
 
 use flow::{Chain, Header, Library, Mistake, Plan, Spec};
 use include_dir::{Dir, include_dir};
-use ops::{SettingError, Settings};
+use runtime::{SettingError, Settings};
 use serde::Deserialize;
 
 static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/specs");

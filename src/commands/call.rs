@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use flow::{Json, Object, Passage};
-use ops::{Caller, Grants, Settings};
+use runtime::{Caller, Grants, Settings};
 
 use super::{Outcome, Stop, exit_code, open_toolbox};
 use crate::{catalog::Catalog, terminal};

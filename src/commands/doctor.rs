@@ -1,4 +1,4 @@
-use ops::{Finding, Health, Services, SettingError, Settings};
+use runtime::{Finding, Health, Services, SettingError, Settings};
 
 use super::{Outcome, exit_code};
 use crate::{

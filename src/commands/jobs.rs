@@ -11,10 +11,9 @@ use std::{
 use flow::{Object, object};
 use indicatif::{ProgressBar, ProgressStyle};
 use jobs::{Cluster, Counts, Ending, Job, JobError, Ledger, Visit, Work, crawl::Limits, manifest::Part};
-use ops::{
+use runtime::{
     Caller, Grants, Settings,
-    crawl::Scope,
-    jobs::{ToolVisit, listed_task, write_manifest},
+    jobs::{Scope, ToolVisit, listed_task, write_manifest},
 };
 use serde_json::json;
 use tokio_util::sync::CancellationToken;

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use ops::{Services, Settings};
+use runtime::{Services, Settings};
 
 use super::{Outcome, Stop};
 use crate::terminal;

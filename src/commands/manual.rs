@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use flow::{Header, Param, Plan};
-use ops::Settings;
+use runtime::Settings;
 
 use super::Outcome;
 use crate::{catalog::Catalog, terminal};
@@ -35,7 +35,7 @@ fn tools(mut catalog: Catalog) -> String {
         (None, None) => "always".to_owned(),
     };
     let index = plans.iter().map(|plan| [format!("[{0}](#{0})", plan.name()), listed(&plan.header)]);
-    let codes = ops::failure_codes()
+    let codes = runtime::failure_codes()
         .map(|(code, next)| [format!("`{code}`"), format!("`{}`", next.action), next.reason.clone()]);
     let chains = catalog.library.chains().map(|chain| [format!("`{}`", chain.name), chain.instead.clone()]);
     [
@@ -59,7 +59,7 @@ fn tool(plan: &Plan) -> String {
 }
 
 fn settings_page() -> String {
-    let rows = ops::settings::manual().into_iter().map(|(name, meaning)| [format!("`{name}`"), meaning]);
+    let rows = runtime::settings::manual().into_iter().map(|(name, meaning)| [format!("`{name}`"), meaning]);
     let about = "Settings are environment variables. An unknown `OCCAM_*` name or a wrong value is an error that names it, and a \
         blank one counts as unset. A path may start with `~/`. `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are honoured too. `occamflow manual settings` prints this page.";
     format!("# Settings\n\n{about}\n\n{}", table(["name", "meaning"], rows))

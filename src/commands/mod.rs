@@ -11,6 +11,7 @@ mod manual;
 mod models;
 mod pdf_text;
 mod read;
+mod receipts;
 mod serve;
 mod session;
 mod spec;
@@ -27,8 +28,8 @@ use std::{
 };
 
 use clap::{Parser, Subcommand};
-use flow::{Failure, Header};
-use ops::{Services, SettingError, Settings, Toolbox};
+use flow::{Code, Failure, Header};
+use runtime::{Services, SettingError, Settings, Toolbox};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -56,7 +57,7 @@ pub enum Command {
     Read(read::Read),
     Serve(serve::Serve),
     Call(call::Call),
-    #[command(name = ops::PDF_COMMAND, hide = true)]
+    #[command(name = runtime::PDF_COMMAND, hide = true)]
     PdfText(pdf_text::PdfText),
     Batch(jobs::Batch),
     Crawl(jobs::Crawl),
@@ -69,6 +70,8 @@ pub enum Command {
     #[command(subcommand)]
     Contract(contract::ContractCommand),
     Verify(verify::Verify),
+    #[command(subcommand)]
+    Receipts(receipts::Receipts),
     #[command(subcommand)]
     Keys(keys::Keys),
     #[command(subcommand)]
@@ -84,7 +87,7 @@ pub type Outcome = Result<ExitCode, Stop>;
 
 impl Command {
     pub async fn run(self) -> Outcome {
-        let settings = ops::settings::from_env()?;
+        let settings = runtime::settings::from_env()?;
         start_log(&settings)?;
         match self {
             Self::Read(command) => command.run(settings).await,
@@ -99,6 +102,7 @@ impl Command {
             Self::Test(command) => command.run().await,
             Self::Contract(command) => command.run().await,
             Self::Verify(command) => command.run(settings).await,
+            Self::Receipts(command) => command.run(settings),
             Self::Keys(command) => command.run(settings),
             Self::Models(command) => command.run(settings).await,
             Self::Connect(command) => command.run().await,
@@ -147,7 +151,7 @@ impl From<SettingError> for Stop {
 
 impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
-        if failure.code == "invalid_arguments" { Self::usage(&failure.message) } else { Self::failed(failure) }
+        if failure.code == Code::InvalidArguments { Self::usage(&failure.message) } else { Self::failed(failure) }
     }
 }
 

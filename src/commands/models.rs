@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use models::{Condition, MODELS, Model, Models, Set, Unavailable};
-use ops::{Finding, Settings};
+use runtime::{Finding, Settings};
 
 use super::{Outcome, Stop};
 use crate::terminal;

@@ -5,9 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use flow::{Failure, Json, Object, object};
+use flow::{Code, Failure, Json, Object, object};
 use futures_util::{StreamExt, stream};
-use ops::{Caller, Grants, Settings, Toolbox};
+use runtime::{Caller, Grants, Settings, Toolbox};
 use serde_json::json;
 use url::Url;
 
@@ -122,7 +122,7 @@ fn remark(source: &str, reply: &Json) {
 /// The URL to read, and what typing `source` grants.
 fn locate(source: &str, most_bytes: usize) -> Result<(String, Grants), Failure> {
     let unreadable =
-        |error: io::Error| Failure::new("invalid_arguments", format_args!("The file cannot be read: {error}"));
+        |error: io::Error| Failure::new(Code::InvalidArguments, format_args!("The file cannot be read: {error}"));
     let file_url = Url::parse(source).ok().filter(|url| url.scheme() == "file");
     let (path, fragment) = match &file_url {
         Some(url) => (url.to_file_path().unwrap_or_default(), url.fragment()),
@@ -144,7 +144,7 @@ fn locate(source: &str, most_bytes: usize) -> Result<(String, Grants), Failure> 
     reader.take(most_bytes as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
     if body.len() > most_bytes {
         let message = format!("The file is larger than the limit of {most_bytes} bytes (OCCAM_MAX_RESPONSE_BYTES)");
-        return Err(Failure::new("response_too_large", message));
+        return Err(Failure::new(Code::ResponseTooLarge, message));
     }
     let grants = Grants { bodies: [(url.clone(), body.into())].into(), ..Grants::default() };
     url.set_fragment(fragment);
@@ -157,5 +157,5 @@ fn is_address(source: &str) -> bool {
     let ends_like_a_file = |url: Url| {
         url.host_str().and_then(|host| host.rsplit('.').next()).is_some_and(|end| FILE_ENDINGS.contains(&end))
     };
-    source.contains("://") || ops::parse_url(source).is_ok_and(|url| !ends_like_a_file(url))
+    source.contains("://") || runtime::parse_url(source).is_ok_and(|url| !ends_like_a_file(url))
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use ops::Settings;
+use runtime::Settings;
 
 use super::{Outcome, open_toolbox};
 use crate::{

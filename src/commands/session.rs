@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Subcommand;
-use ops::{HostPattern, Import, Services, Settings};
+use runtime::{HostPattern, Import, Services, Settings};
 
 use super::{Outcome, Stop, read_input};
 use crate::terminal::say;

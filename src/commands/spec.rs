@@ -6,7 +6,7 @@ use std::{
 };
 
 use flow::{Param, Spec};
-use ops::Settings;
+use runtime::Settings;
 
 use super::{Outcome, Stop, exit_code};
 use crate::{

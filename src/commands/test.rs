@@ -100,6 +100,6 @@ async fn record(config: &Config, folder: &Path) -> Outcome {
 
 /// Those that a case can provoke: `internal_error` takes a bug, and `http_5xx` stands for statuses such as 500.
 fn failure_codes() -> Vec<String> {
-    let codes = ops::failure_codes().map(|(code, _)| code).filter(|code| *code != "internal_error");
+    let codes = runtime::failure_codes().map(|(code, _)| code).filter(|code| *code != "internal_error");
     codes.map(|code| code.replace("xx", "00")).collect()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use harness::{Config, Server, SuiteError};
-use ops::settings;
+use runtime::settings;
 
 use super::Stop;
 

@@ -4,7 +4,10 @@ use std::{
 };
 
 use flow::{Json, Object, object};
-use ops::{Caller, Settings, check_dataset, check_dataset_folder};
+use runtime::{
+    Caller, Settings,
+    jobs::{check_dataset, check_dataset_folder},
+};
 use serde_json::json;
 
 use super::{Outcome, Stop, exit_code, open_toolbox, read_input};

@@ -4,8 +4,7 @@ mod progress;
 
 use std::sync::Arc;
 
-use flow::{Failure, Json, Object, Plan};
-use ops::{Caller, Connection, Toolbox};
+use flow::{Code, Failure, Json, Object, Plan};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -15,6 +14,7 @@ use rmcp::{
     },
     service::RequestContext,
 };
+use runtime::{Caller, Connection, Toolbox};
 use tokio::sync::Semaphore;
 
 use self::progress::Progress;
@@ -22,6 +22,9 @@ use self::progress::Progress;
 /// A quarter of the server's, so that one client cannot shut the others out.
 const MAX_CALLS_PER_CONNECTION: usize = 256;
 const MAX_CALLS: usize = 1024;
+
+/// Some hosts show a model nothing else until it has chosen a tool. It has 200 tokens.
+const INSTRUCTIONS: &str = include_str!("instructions.md");
 
 static CALLS: Semaphore = Semaphore::const_new(MAX_CALLS);
 
@@ -51,14 +54,27 @@ impl Server {
 }
 
 fn describe(plan: &Plan) -> Tool {
-    let tool = Tool::new(plan.name().to_owned(), plan.header.description.clone(), plan.input_schema());
-    tool.with_annotations(ToolAnnotations::new().read_only(plan.read_only()))
+    let header = &plan.header;
+    let hint = |name| header.annotations.get(name).copied();
+    let mut annotations = ToolAnnotations::new().read_only(plan.read_only());
+    annotations.destructive_hint = hint("destructiveHint");
+    annotations.idempotent_hint = hint("idempotentHint");
+    annotations.open_world_hint = hint("openWorldHint");
+
+    let mut tool = Tool::new(header.name.clone(), header.description.clone(), plan.input_schema());
+    tool.title = header.title.clone();
+    tool.annotations = Some(annotations);
+    if !header.meta.is_empty() {
+        tool.meta = Some(header.meta.clone().into());
+    }
+    tool
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_tools().build();
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("occamflow", env!("CARGO_PKG_VERSION")))
+        let program = Implementation::new("occamflow", env!("CARGO_PKG_VERSION"));
+        ServerConfig::new(capabilities).with_server_info(program).with_instructions(INSTRUCTIONS.trim_end())
     }
 
     async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
@@ -88,7 +104,7 @@ impl ServerHandler for Server {
         let (Ok(_of_connection), Ok(_of_server)) = (self.calls.try_acquire(), CALLS.try_acquire()) else {
             let limits =
                 format!("At most {MAX_CALLS_PER_CONNECTION} calls of a connection run at once, and {MAX_CALLS} in all");
-            return Ok(response(Toolbox::failure_reply(Failure::new("server_busy", limits).retryable())));
+            return Ok(response(Toolbox::failure_reply(Failure::new(Code::ServerBusy, limits).retryable())));
         };
         let progress = Progress::new(&context);
         let caller = Caller::Mcp(self.connection.clone());

@@ -7,12 +7,12 @@ use std::{
 };
 
 use flow::Passage;
-use ops::Observer;
 use rmcp::{
     Peer, RoleServer,
     model::{ProgressNotificationParam, ProgressToken},
     service::RequestContext,
 };
+use runtime::Observer;
 
 /// A quick call sends none. A slow one sends one even when no step ends, so that the client keeps waiting.
 const INTERVAL: Duration = Duration::from_millis(500);

@@ -8,10 +8,10 @@ use axum::{
     response::Response,
     routing::{MethodRouter, any_service},
 };
-use ops::Toolbox;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
+use runtime::Toolbox;
 
 use super::{
     MAX_MESSAGE_BYTES,

@@ -9,7 +9,7 @@ mod websocket;
 use std::{net::SocketAddr, sync::Arc};
 
 use axum::{Router, middleware, serve::ListenerExt};
-use ops::Toolbox;
+use runtime::Toolbox;
 use tokio::net::{TcpListener, lookup_host};
 
 use self::gate::Gate;

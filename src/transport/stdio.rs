@@ -9,13 +9,13 @@ use std::{
 };
 
 use futures_util::stream;
-use ops::Toolbox;
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
     service::ServerInitializeError,
     transport::{Transport, async_rw::AsyncRwTransport},
 };
+use runtime::Toolbox;
 use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio_util::io::StreamReader;

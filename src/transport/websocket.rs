@@ -13,12 +13,12 @@ use futures_util::{
     SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
-use ops::Toolbox;
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
+use runtime::Toolbox;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 

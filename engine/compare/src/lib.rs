@@ -4,11 +4,13 @@ mod differences;
 mod furniture;
 mod join;
 mod pieces;
+mod reread;
 #[cfg(test)]
 mod tests;
 
 pub use differences::{Comparison, Difference, Sameness, compare};
 pub use join::{Group, Position, block_key, join};
+pub use reread::may_be_reread;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

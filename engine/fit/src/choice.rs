@@ -59,6 +59,10 @@ impl Choice {
         blocks
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty() && self.notes.is_empty()
+    }
+
     pub fn has(&self, candidate: &Candidate) -> bool {
         self.end_of_part_by(candidate.blocks.start, candidate.bytes.start) >= Some(candidate.bytes.end)
     }

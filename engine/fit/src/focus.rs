@@ -188,6 +188,14 @@ impl<'a> Weighed<'a> {
         highest(self.salience[group.clone()].iter().copied())
     }
 
+    /// A block that an earlier page has too was dropped, but this page still says it.
+    pub fn focus_with_duplicates(&self) -> Focus {
+        match self.selection.with_duplicates() {
+            Some(whole) => Weighed::new(&whole, self.scores, self.source, 0).focus(),
+            None => self.focus(),
+        }
+    }
+
     pub fn focus(&self) -> Focus {
         let Some(answer) = &self.answer else { return Focus { status: FocusStatus::Miss, matched_anchor: None } };
         let heading = self.page().heading_of(answer.blocks.start);

@@ -28,6 +28,7 @@ mod writer;
 
 use doc::Block;
 
+pub use self::bisect::largest;
 use self::cursor::Position;
 pub use self::cursor::{Cursor, CursorError};
 use self::draft::Meter;

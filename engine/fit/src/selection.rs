@@ -105,6 +105,29 @@ impl Selection {
         }
     }
 
+    /// Changes each block of the whole page. One that is left without text is gone.
+    pub fn rewrite(&mut self, change: impl Fn(&Block) -> Block) {
+        let changed = self.page.blocks.iter().map(change).zip(self.cuts.iter().copied());
+        let (blocks, cuts): (Vec<_>, Vec<_>) = changed.filter(|(block, _)| !block.text.is_empty()).unzip();
+        self.kept = cuts.iter().any(Option::is_some).then(Arc::default);
+        self.page = Arc::new(Outline::new(blocks));
+        self.cuts = cuts;
+    }
+
+    /// All blocks of the page, those that were dropped included.
+    pub fn whole(&self) -> &[Block] {
+        &self.page.blocks
+    }
+
+    /// As it was before duplicates were dropped, if any were.
+    pub(crate) fn with_duplicates(&self) -> Option<Self> {
+        if !self.cuts.contains(&Some(Reason::Duplicate)) {
+            return None;
+        }
+        let cuts = self.cuts.iter().map(|cut| cut.filter(|&reason| reason != Reason::Duplicate)).collect();
+        Some(Self { cuts, kept: Some(Arc::default()), ..self.clone() })
+    }
+
     /// Takes over what was worked out for an earlier selection, if that was of the same page.
     pub fn reuse(&mut self, earlier: &Self) {
         if self.page.blocks == earlier.page.blocks {

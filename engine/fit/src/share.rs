@@ -6,9 +6,12 @@ use crate::candidates::{Candidate, DividedBlocks, candidates};
 use crate::choice::{Choice, choose, settle};
 use crate::draft::Meter;
 use crate::focus::Weighed;
-use crate::piece::{blocks_of, markdown_tokens};
+use crate::piece::{Piece, blocks_of, markdown_tokens};
 use crate::writer::Writer;
 use crate::{Compile, Focus, Scores, Selection};
+
+/// Where pages take turns and need not all appear, only as many do as can each have this much.
+const MIN_TURN_TOKENS: usize = 250;
 
 type Extra<'a> = &'a dyn Fn(&[Vec<Block>]) -> usize;
 
@@ -20,6 +23,8 @@ pub struct Share<'a> {
     /// The scores of the same pages.
     pub focus: Option<&'a Scores>,
     pub filter: bool,
+    /// Every page keeps its title. Otherwise a page of which nothing is chosen has no blocks at all.
+    pub keep_titles: bool,
     /// The tokens of anything else that is made of the excerpts.
     pub extra: Option<Extra<'a>>,
 }
@@ -35,11 +40,12 @@ pub struct Excerpt {
 pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
     let unscored = Scores::by_passage(selections, []);
     let mut pages = Weighed::all(selections, request.focus.unwrap_or(&unscored), 0, request.filter);
-    pages.iter_mut().for_each(Weighed::keep_title);
+    if request.keep_titles {
+        pages.iter_mut().for_each(Weighed::keep_title);
+    }
     let cap = request.cap.unwrap_or(usize::MAX / 2);
     let cap_each = request.cap_each.unwrap_or(cap).min(cap);
-    let mut budget =
-        Budget { pages: &pages, divided: DividedBlocks::default(), cap, cap_each, extra: request.extra, snips: 0 };
+    let mut budget = Budget { pages: &pages, divided: DividedBlocks::default(), cap, cap_each, request, snips: 0 };
 
     let everything: Option<Vec<_>> = pages.iter().map(|page| Choice::everything(page, cap_each)).collect();
     let chosen = if let Some(everything) = everything
@@ -51,18 +57,21 @@ pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
         // Blocks are divided more finely for a smaller share. With a focus, one page may get it all.
         let has_answer = pages.iter().any(|page| page.answer.is_some());
         let largest_share = if has_answer { cap } else { cap / 2 };
-        let (candidates, divided) = candidates(&pages, cap_each.min(largest_share));
+        let (mut candidates, divided) = candidates(&pages, cap_each.min(largest_share));
+        if !request.keep_titles && !has_answer {
+            candidates.retain(|candidate| candidate.source <= cap / MIN_TURN_TOKENS);
+        }
         budget.divided = divided;
         let titles = budget.titles();
         budget.make_room_for_snips(&titles);
         budget.fill(&candidates, &titles)
     };
     let excerpts = budget.writers().zip(&chosen).map(|(writer, choice)| {
-        let pieces = writer.pieces(choice, budget.snips);
+        let pieces = budget.pieces(&writer, choice);
         Excerpt {
             compile: Compile::new(writer.weighed.page(), &writer.losses(choice), markdown_tokens(&pieces)),
             blocks: blocks_of(pieces),
-            focus: request.focus.map(|_| writer.weighed.focus()),
+            focus: request.focus.map(|_| writer.weighed.focus_with_duplicates()),
         }
     });
     excerpts.collect()
@@ -74,7 +83,7 @@ struct Budget<'t, 'a> {
     divided: DividedBlocks<'a>,
     cap: usize,
     cap_each: usize,
-    extra: Option<Extra<'t>>,
+    request: &'t Share<'t>,
     /// How many gaps each page may mark.
     snips: usize,
 }
@@ -84,12 +93,15 @@ impl<'a> Budget<'_, 'a> {
         self.pages.iter().map(|weighed| Writer { weighed, divided: &self.divided })
     }
 
+    fn pieces(&self, writer: &Writer<'_, 'a>, choice: &Choice) -> Vec<Piece<'a>> {
+        if !self.request.keep_titles && choice.is_empty() { Vec::new() } else { writer.pieces(choice, self.snips) }
+    }
+
     /// The tokens of each excerpt, and of everything.
     fn cost(&self, chosen: &[Choice]) -> (Vec<usize>, usize) {
-        let all: Vec<_> =
-            self.writers().zip(chosen).map(|(writer, choice)| writer.pieces(choice, self.snips)).collect();
+        let all: Vec<_> = self.writers().zip(chosen).map(|(writer, choice)| self.pieces(&writer, choice)).collect();
         let each: Vec<_> = all.iter().map(|pieces| markdown_tokens(pieces)).collect();
-        let extra = self.extra.map_or(0, |extra| extra(&all.into_iter().map(blocks_of).collect::<Vec<_>>()));
+        let extra = self.request.extra.map_or(0, |extra| extra(&all.into_iter().map(blocks_of).collect::<Vec<_>>()));
         let total = each.iter().sum::<usize>() + extra;
         (each, total)
     }
@@ -109,6 +121,9 @@ impl<'a> Budget<'_, 'a> {
     /// The pages' titles, as far as they fit.
     fn titles(&self) -> Vec<Choice> {
         let mut titles = vec![Choice::default(); self.pages.len()];
+        if !self.request.keep_titles {
+            return titles;
+        }
         for (source, page) in self.pages.iter().enumerate() {
             titles[source] = Choice::of(page, page.title());
             if !self.fits(&titles) {

@@ -166,7 +166,7 @@ proptest! {
         let extra = |all: &[Vec<Block>]| all.iter().filter(|blocks| !blocks.is_empty()).map(|blocks| 60 + count(&markdown_of(blocks))).sum();
         let pages: Vec<_> = pages.iter().collect();
         let scores = focus.map(|query| Scores::by_words(query, &pages));
-        let request = Share { cap: Some(cap), cap_each: Some(each), focus: scores.as_ref(), filter, extra: combined.then_some(&extra) };
+        let request = Share { cap: Some(cap), cap_each: Some(each), focus: scores.as_ref(), filter, keep_titles: true, extra: combined.then_some(&extra) };
         let excerpts = share(&pages, &request);
         prop_assert!(excerpts.iter().all(|excerpt| excerpt.compile.tokens == count(&markdown_of(&excerpt.blocks)) && excerpt.compile.tokens <= each));
         let blocks: Vec<_> = excerpts.iter().map(|excerpt| excerpt.blocks.clone()).collect();

@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::{sync::oneshot, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use crate::{EngineCode, Failure, Json, Object, Plan, Value};
+use crate::{Code, Failure, Json, Object, Plan, Value};
 
 /// A reply names this many of the stand-ins that were used.
 const MAX_FALLBACKS_LISTED: usize = 10;
@@ -98,6 +98,11 @@ impl Call {
         &self.request.arguments
     }
 
+    /// Whether the tool has an argument of this name, given or not.
+    pub fn takes(&self, argument: &str) -> bool {
+        self.plan.args.contains_key(argument)
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }
@@ -128,7 +133,7 @@ impl Call {
 
     pub(crate) fn timeout(&self) -> Failure {
         let allowed = self.allowed.as_millis();
-        Failure::new(EngineCode::Timeout, format_args!("No result within the deadline of {allowed} ms (`deadline_ms`)"))
+        Failure::new(Code::Timeout, format_args!("No result within the deadline of {allowed} ms (`deadline_ms`)"))
             .retryable()
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{EngineCode, Failure, Json, Object, Type, param::decoded};
+use crate::{Code, Failure, Json, Object, Type, param::decoded};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,8 +41,7 @@ impl Chain {
         let Some((name, _)) = arguments.iter().filter(|(_, value)| !value.is_null()).find(attempted) else {
             return Ok(());
         };
-        let failure =
-            Failure::new(EngineCode::RejectedChain, format_args!("`{name}` cannot be used here. {}", self.instead));
+        let failure = Failure::new(Code::RejectedChain, format_args!("`{name}` cannot be used here. {}", self.instead));
         Err(failure.detail("chain", self.name.as_str()))
     }
 }

@@ -5,6 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
+use codes::Code;
 use serde::Serialize;
 use serde_json::json;
 
@@ -23,36 +24,13 @@ impl Decision {
     }
 }
 
-/// The failures that the engine itself can give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EngineCode {
-    InvalidArguments,
-    RejectedChain,
-    Timeout,
-    ResponseTooLarge,
-    InternalError,
-}
-
-impl From<EngineCode> for String {
-    fn from(code: EngineCode) -> Self {
-        let name = match code {
-            EngineCode::InvalidArguments => "invalid_arguments",
-            EngineCode::RejectedChain => "rejected_chain",
-            EngineCode::Timeout => "timeout",
-            EngineCode::ResponseTooLarge => "response_too_large",
-            EngineCode::InternalError => "internal_error",
-        };
-        name.to_owned()
-    }
-}
-
 /// Boxed, so that a `Result` is no larger for the rare case.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure(Box<Cause>);
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
-    pub code: String,
+    pub code: Code,
     pub message: String,
     /// Goes inside `failure`, beside the code.
     pub details: Object,
@@ -62,21 +40,31 @@ pub struct Cause {
 }
 
 impl Failure {
-    pub fn new(code: impl Into<String>, message: impl fmt::Display) -> Self {
-        Self(Box::new(Cause { code: code.into(), message: message.to_string(), ..Cause::default() }))
+    pub fn new(code: Code, message: impl fmt::Display) -> Self {
+        Self(Box::new(Cause {
+            code,
+            message: message.to_string(),
+            details: Object::new(),
+            fields: Object::new(),
+            decisions: Vec::new(),
+        }))
     }
 
     /// `problem` continues the sentence that `name` starts: "must be a URL".
     pub fn invalid_argument(name: &str, problem: impl fmt::Display) -> Self {
-        Self::new(EngineCode::InvalidArguments, format_args!("`{name}` {problem}"))
+        Self::new(Code::InvalidArguments, format_args!("`{name}` {problem}"))
     }
 
     pub fn internal(message: impl fmt::Display) -> Self {
-        Self::new(EngineCode::InternalError, message)
+        Self::new(Code::InternalError, message)
     }
 
     pub fn retryable(self) -> Self {
         self.detail("retryable", true)
+    }
+
+    pub fn is_retryable(&self) -> bool {
+        self.details.contains_key("retryable")
     }
 
     pub fn detail(mut self, name: &str, value: impl Into<Json>) -> Self {

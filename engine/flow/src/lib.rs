@@ -18,7 +18,8 @@ mod value;
 
 pub use call::{Call, Passage, Request};
 pub use chain::Chain;
-pub use failure::{Decision, EngineCode, Failure};
+pub use codes::Code;
+pub use failure::{Decision, Failure};
 pub use library::Library;
 pub use mistake::{Mistake, did_you_mean};
 pub use operator::{Need, NoSettings, Operator, Reads, Signature, Work};

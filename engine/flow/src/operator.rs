@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{Call, Carried, EngineCode, Failure, Input, Json, Layout, Object, Param, Port, Type, Value};
+use crate::{Call, Carried, Code, Failure, Input, Json, Layout, Object, Param, Port, Type, Value};
 
 /// One step that specs can recombine. It holds no state: what it needs comes with the [`Call`].
 pub trait Operator: 'static {
@@ -67,6 +67,16 @@ pub enum Reads {
     Value(Json),
     /// The reply must never be stored.
     Private,
+}
+
+impl Reads {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Private, _) | (_, Self::Private) => Self::Private,
+            (Self::Nothing, reads) | (reads, Self::Nothing) => reads,
+            (Self::Value(one), Self::Value(other)) => Self::Value(vec![one, other].into()),
+        }
+    }
 }
 
 /// An operator's result, and where it is computed.
@@ -139,7 +149,7 @@ impl Signature {
                 let input = O::Input::take(&mut values.into_iter()).expect("the plan's types were checked");
                 match serde_json::from_value(settings.into()) {
                     Ok(settings) => O::run(input, settings, call).erase(),
-                    Err(error) => Work::Done(Err(Failure::new(EngineCode::InvalidArguments, error))),
+                    Err(error) => Work::Done(Err(Failure::new(Code::InvalidArguments, error))),
                 }
             },
             on_failure: |failure, call| O::on_failure(failure, call).erase(),

@@ -8,6 +8,7 @@ mod browser;
 mod client;
 mod config;
 mod http;
+mod policy;
 mod services;
 mod session;
 
@@ -16,5 +17,6 @@ pub use browser::BrowserConfig;
 pub use client::Client;
 pub use config::Config;
 pub use http::{Accept, Download, Http, RedirectCheck, Request, Response, Robots};
+pub use policy::Policy;
 pub use services::{Managed, Search, SearchResult, ServiceError, Translator};
 pub use session::{Import, Secrets, Session, SessionError, SessionFolder};

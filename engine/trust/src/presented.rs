@@ -230,7 +230,7 @@ mod tests {
                 json!(capsule[..cut.index(capsule.len())]),
                 junk,
             ] {
-                prop_assert_eq!(verdict(&form).map_err(|malformed| malformed.code()), Err("invalid_receipt"));
+                prop_assert_eq!(verdict(&form).map_err(|malformed| malformed.code()), Err(codes::Code::InvalidReceipt));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What checking something can conclude.
 
+use codes::Code;
 use serde::Serialize;
 
 /// The outcome of checking well-formed input.
@@ -45,10 +46,10 @@ impl Malformed {
     }
 
     /// The failure code that a client sees.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self {
-            Self::Shape(_) => "invalid_receipt",
-            Self::UnsupportedAlg => "unsupported_alg",
+            Self::Shape(_) => Code::InvalidReceipt,
+            Self::UnsupportedAlg => Code::UnsupportedAlg,
         }
     }
 }

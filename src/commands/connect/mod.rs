@@ -5,7 +5,7 @@ use std::{fs, io, path::Path, process::ExitCode};
 
 use flow::{Json, Object, object};
 use models::{Models, Set};
-use ops::{Services, Settings, settings};
+use runtime::{Services, Settings, settings};
 use serde_json::json;
 
 use self::hosts::Host;

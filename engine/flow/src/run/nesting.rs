@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{pool::caught, row::Row};
 use crate::{
-    Carried, EngineCode, Failure, Item, Json, List, Value,
+    Carried, Code, Failure, Item, Json, List, Value,
     call::State,
     plan::{Element, Level, MAX_ROUNDS, Node, NodeId, Place, PlaceKey, Source},
 };
@@ -137,7 +137,7 @@ fn item(row: &mut Row) -> Option<Item<Value>> {
 fn too_large() -> Failure {
     let limit = MAX_GATHERED_BYTES >> 20;
     let message = format!("With the others, this is past the limit of {limit} MiB that one call can gather");
-    Failure::new(EngineCode::ResponseTooLarge, message).decide("ask_for_less", "Ask for this one in another call.")
+    Failure::new(Code::ResponseTooLarge, message).decide("ask_for_less", "Ask for this one in another call.")
 }
 
 /// Whether a loop should run another round on this row. A value that cannot tell fails.

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::branch::first_that_ran;
 use crate::{
-    Call, EngineCode, Failure, Json, Object, Plan, Value,
+    Call, Code, Failure, Json, Object, Plan, Value,
     call::{Outcome, State},
     field,
     plan::{Field, Node, resolve_early},
@@ -59,7 +59,7 @@ fn value_of(wanted: &Field, value: Value) -> Result<Option<Json>, Failure> {
     }
     match wanted.path.split_once('.') {
         Some((outer, inner)) if fields.contains_key(outer) => {
-            Err(Failure::new(EngineCode::InvalidArguments, format_args!("`{outer}` has no field `{inner}`")))
+            Err(Failure::new(Code::InvalidArguments, format_args!("`{outer}` has no field `{inner}`")))
         }
         _ => Ok(None),
     }
@@ -78,7 +78,7 @@ pub fn warn(reply: &mut Object, warning: &str) {
 fn nothing_to_do(plan: &Plan) -> Failure {
     let tested: IndexSet<_> = plan.nodes.iter().flat_map(Node::tested).collect();
     let names: Vec<_> = tested.iter().map(|name| format!("`{name}`")).collect();
-    Failure::new(EngineCode::InvalidArguments, format_args!("There is nothing to do: check {}", names.join(", ")))
+    Failure::new(Code::InvalidArguments, format_args!("There is nothing to do: check {}", names.join(", ")))
 }
 
 /// The failure of a call that ran out of time as a whole, with what it was about.

@@ -2,11 +2,13 @@
 
 mod parse;
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::{
-    Json, Mistake, Param,
+    Json, Mistake, Object, Param,
     mistake::{File, Span},
 };
 
@@ -27,6 +29,8 @@ pub struct Spec {
 #[serde(deny_unknown_fields)]
 pub struct Header {
     pub name: String,
+    /// For people.
+    pub title: Option<String>,
     pub description: String,
     /// The least profile that lists the tool.
     pub profile: Option<String>,
@@ -34,6 +38,15 @@ pub struct Header {
     pub gate: Option<String>,
     /// The type that a part takes through `from`.
     pub input: Option<String>,
+    /// Hints for a client, by the names that its protocol gives them.
+    #[serde(default)]
+    pub annotations: BTreeMap<String, bool>,
+    /// Passed to clients as it is.
+    #[serde(default)]
+    pub meta: Object,
+    /// Whether a reply may name its receipts by id.
+    #[serde(default)]
+    pub receipt_ids: bool,
 }
 
 /// A value and where it stands.

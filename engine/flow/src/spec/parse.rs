@@ -18,7 +18,8 @@ use crate::{
 
 type Toml<'a> = Spanned<DeValue<'a>>;
 
-const HEADER_KEYS: [&str; 5] = ["name", "description", "profile", "gate", "input"];
+const HEADER_KEYS: [&str; 9] =
+    ["name", "title", "description", "profile", "gate", "input", "annotations", "meta", "receipt_ids"];
 const ARG_KEYS: [&str; 8] = ["type", "description", "required", "default", "min", "max", "choices", "items"];
 
 pub(super) fn parse(file_name: &str, text: &str) -> Result<Spec, Vec<Mistake>> {

@@ -12,7 +12,7 @@ async fn a_setting_and_a_when_read_fields_of_earlier_nodes() {
     );
     assert_eq!(bench.call(json!({ "n": 4 })).await, json!({ "ok": true, "n": 8 }));
     assert_eq!(bench.call(json!({ "n": 460 })).await, json!({ "ok": true, "word": "920" }));
-    assert_eq!(bench.call(json!({ "n": 13 })).await["failure"]["code"], "unlucky");
+    assert_eq!(bench.call(json!({ "n": 13 })).await["failure"]["code"], "http_413");
 }
 
 #[tokio::test]
@@ -49,12 +49,12 @@ async fn a_stand_in_runs_only_after_a_failure_and_the_reply_says_so() {
         json!({
             "ok": true,
             "n": 10,
-            "fallbacks": [{ "node": "result", "failureCode": "unlucky" }],
+            "fallbacks": [{ "node": "result", "failureCode": "http_413" }],
             "warnings": ["fallback_used"],
         })
     );
     let failure = &bench.call(json!({ "n": 13, "spare": 14 })).await["failure"];
-    assert_eq!([&failure["code"], &failure["fallback"]["code"]], ["unlucky", "internal_error"]);
+    assert_eq!([&failure["code"], &failure["fallback"]["code"]], ["http_413", "internal_error"]);
 }
 
 #[tokio::test]
@@ -68,7 +68,7 @@ async fn in_a_fan_out_a_stand_in_gets_the_element_that_failed() {
     );
     let reply = bench.call(json!({ "ns": [1, 13] })).await;
     assert_eq!([&reply["items"][0]["n"], &reply["items"][1]["n"]], [2, 13]);
-    assert_eq!(reply["fallbacks"], json!([{ "node": "rows[1]", "failureCode": "unlucky" }]));
+    assert_eq!(reply["fallbacks"], json!([{ "node": "rows[1]", "failureCode": "http_413" }]));
 }
 
 #[tokio::test]
@@ -85,7 +85,7 @@ async fn a_reply_field_that_failed_or_is_not_there_is_reported() {
         json!({ "size": { "code": "invalid_arguments", "message": "`facts` has no field `sise`" } })
     );
     let reply = bench.call(json!({ "n": 13 })).await;
-    assert_eq!(reply["failedFields"]["aside"]["code"], "unlucky");
+    assert_eq!(reply["failedFields"]["aside"]["code"], "http_413");
     assert_eq!(reply["warnings"], json!(["field_failed"]));
 }
 

@@ -27,7 +27,7 @@ async fn a_part_brings_its_arguments_and_a_skipped_node_passes_its_input_on() {
 #[tokio::test]
 async fn a_failure_flows_to_the_reply_with_its_subject() {
     let reply = Bench::new(ONE).call(json!({ "n": 13, "twice": true })).await;
-    assert_eq!(reply, json!({ "ok": false, "failure": { "code": "unlucky", "message": "Not thirteen" }, "n": 13 }));
+    assert_eq!(reply, json!({ "ok": false, "failure": { "code": "http_413", "message": "Not thirteen" }, "n": 13 }));
 }
 
 #[tokio::test]
@@ -67,7 +67,7 @@ async fn dropping_a_call_stops_its_work() {
 #[tokio::test]
 async fn rows_fail_alone_and_an_element_can_set_arguments() {
     let reply = Bench::new(MANY).call(json!({ "ns": [1, 13, "x", { "n": 2, "twice": true }] })).await;
-    assert_eq!(outcomes(&reply), [&json!(2), &json!("unlucky"), &json!("invalid_arguments"), &json!(8)]);
+    assert_eq!(outcomes(&reply), [&json!(2), &json!("http_413"), &json!("invalid_arguments"), &json!(8)]);
     assert_eq!((&reply["n"], &reply["failed"]), (&json!(10), &json!(2)));
 }
 

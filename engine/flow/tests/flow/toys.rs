@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use occamflow_flow::{
-    Call, Carried, Chain, Data, Engine, Failure, Json, Library, List, Mistake, NoSettings, Object, Operator, Plan,
-    Reads, Request, Spec, Value, Work, object,
+    Call, Carried, Chain, Code, Data, Engine, Failure, Json, Library, List, Mistake, NoSettings, Object, Operator,
+    Plan, Reads, Request, Spec, Value, Work, object,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -100,7 +100,7 @@ toy!(Make "number": Operand, () => Number, |(), settings, _| Work::done(Number(s
     }
 );
 toy!(Double "double": NoSettings, Number => Number, |number, _, _| Work::cpu(move || match number.0 {
-    13 => Err(Failure::new("unlucky", "Not thirteen")),
+    13 => Err(Failure::new(Code::Http(413), "Not thirteen")),
     14 => panic!("fourteen"),
     n => Ok(Number(n * 2)),
 }));

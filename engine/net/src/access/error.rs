@@ -4,6 +4,7 @@ use std::error::Error;
 use std::io;
 use std::sync::Arc;
 
+use codes::Code;
 use rustls::{AlertDescription, CertificateError};
 use url::Url;
 
@@ -45,17 +46,17 @@ pub enum NetError {
 
 impl NetError {
     /// The failure code that a client sees.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self {
-            Self::PrivateAddress(_) | Self::Scheme(_) => "private_url_blocked",
-            Self::Timeout(_) => "timeout",
-            Self::Dns { .. } => "dns_error",
-            Self::Tls { .. } | Self::StrictTls { .. } => "tls_error",
-            Self::Network { .. } | Self::StrictHttp { .. } | Self::RedirectRefused(_) => "network_error",
-            Self::TooManyRedirects => "too_many_redirects",
-            Self::TooLarge(_) => "response_too_large",
-            Self::NoBrowser(_) | Self::NoSandbox => "workers_unavailable",
-            Self::Render(_) => "extraction_failed",
+            Self::PrivateAddress(_) | Self::Scheme(_) => Code::PrivateUrlBlocked,
+            Self::Timeout(_) => Code::Timeout,
+            Self::Dns { .. } => Code::DnsError,
+            Self::Tls { .. } | Self::StrictTls { .. } => Code::TlsError,
+            Self::Network { .. } | Self::StrictHttp { .. } | Self::RedirectRefused(_) => Code::NetworkError,
+            Self::TooManyRedirects => Code::TooManyRedirects,
+            Self::TooLarge(_) => Code::ResponseTooLarge,
+            Self::NoBrowser(_) | Self::NoSandbox => Code::WorkersUnavailable,
+            Self::Render(_) => Code::ExtractionFailed,
         }
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
+use codes::Code;
 use cookie_store::RawCookie;
 use reqwest::header::{COOKIE, HeaderName, HeaderValue};
 use serde::de::DeserializeOwned;
@@ -25,10 +26,10 @@ pub enum SessionError {
 }
 
 impl SessionError {
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self {
-            Self::NotFound(_) => "session_profile_not_found",
-            Self::Invalid { .. } => "invalid_session_profile",
+            Self::NotFound(_) => Code::SessionProfileNotFound,
+            Self::Invalid { .. } => Code::InvalidSessionProfile,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use codes::Code;
 use occamflow_net::{Client, Request};
 
 use crate::site::{Answer, OPEN, Site, answer, client, get, html, redirect, untrusted_site};
@@ -11,7 +12,7 @@ async fn rendered(client: &Client, url: &str) -> String {
     String::from_utf8(response.body.into()).unwrap()
 }
 
-async fn code(client: &Client, url: &str) -> &'static str {
+async fn code(client: &Client, url: &str) -> Code {
     client.render(&get(url)).await.expect_err(url).code()
 }
 
@@ -86,15 +87,15 @@ async fn statuses_files_and_failures_are_what_they_are_over_http() {
     }
     assert_eq!(client.render(&get(&site.url("/file"))).await.unwrap().body, b"%PDF\xff\x00"[..]);
     for (path, expected) in [
-        ("/large", "response_too_large"),
-        ("/grows", "response_too_large"),
-        ("/loop", "too_many_redirects"),
-        ("/local", "private_url_blocked"),
-        ("/reset", "network_error"),
+        ("/large", Code::ResponseTooLarge),
+        ("/grows", Code::ResponseTooLarge),
+        ("/loop", Code::TooManyRedirects),
+        ("/local", Code::PrivateUrlBlocked),
+        ("/reset", Code::NetworkError),
     ] {
         assert_eq!(code(&client, &site.url(path)).await, expected, "{path}");
     }
-    assert_eq!(code(&client, &untrusted_site().await).await, "tls_error");
+    assert_eq!(code(&client, &untrusted_site().await).await, Code::TlsError);
 }
 
 #[tokio::test]
@@ -119,7 +120,7 @@ async fn nothing_that_a_page_does_reaches_a_private_address() {
     let client = client(&[("OCCAM_ALLOW_PRIVATE_URLS", &site.address)]);
     assert!(rendered(&client, &site.url("/")).await.contains("finished"));
     for url in [site.url("/redirect"), site.url("/moves"), inside.url("/")] {
-        assert_eq!(code(&client, &url).await, "private_url_blocked", "{url}");
+        assert_eq!(code(&client, &url).await, Code::PrivateUrlBlocked, "{url}");
     }
     assert!(inside.requests().is_empty() && udp.try_recv(&mut [0; 64]).is_err());
 }
@@ -139,8 +140,8 @@ async fn the_operators_proxy_sees_the_page_and_nothing_else() {
 async fn https_is_tunnelled_through_the_operators_proxy_on_both_rungs() {
     let proxy = Site::start(|_| answer(407, &[], "")).await;
     let (client, url) = (client(&[OPEN, ("HTTPS_PROXY", &proxy.address)]), untrusted_site().await);
-    assert_eq!(client.fetch(&get(&url)).await.unwrap_err().code(), "network_error");
-    assert_eq!(code(&client, &url).await, "network_error");
+    assert_eq!(client.fetch(&get(&url)).await.unwrap_err().code(), Code::NetworkError);
+    assert_eq!(code(&client, &url).await, Code::NetworkError);
     assert!(proxy.requests().len() >= 2 && proxy.requests().iter().all(|sent| sent.starts_with("connect localhost:")));
 }
 
@@ -153,9 +154,9 @@ async fn a_page_that_hangs_or_crashes_fails_alone() {
     })
     .await;
     let client = client(&[OPEN]);
-    assert_eq!(code(&client, &site.url("/crash")).await, "extraction_failed");
+    assert_eq!(code(&client, &site.url("/crash")).await, Code::ExtractionFailed);
     let hang = Request { deadline: Instant::now() + Duration::from_secs(2), ..get(&site.url("/hang")) };
-    assert_eq!(client.render(&hang).await.unwrap_err().code(), "timeout");
+    assert_eq!(client.render(&hang).await.unwrap_err().code(), Code::Timeout);
     assert!(rendered(&client, &site.url("/")).await.contains("fine"));
 }
 
@@ -167,8 +168,8 @@ async fn both_rungs_trust_the_systems_certificates_for_the_names_in_them() {
         let (client, misnamed) = (client(&[OPEN]), url.replace("localhost", "127.0.0.1"));
         assert_eq!(client.fetch(&get(&url)).await.unwrap().body, "hello");
         assert!(rendered(&client, &url).await.contains("hello"));
-        assert_eq!(client.fetch(&get(&misnamed)).await.unwrap_err().code(), "tls_error");
-        return assert_eq!(code(&client, &misnamed).await, "tls_error");
+        assert_eq!(client.fetch(&get(&misnamed)).await.unwrap_err().code(), Code::TlsError);
+        return assert_eq!(code(&client, &misnamed).await, Code::TlsError);
     }
     let ((url, pem), file) = (crate::site::tls_site().await, tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&file, pem).unwrap();
@@ -182,7 +183,7 @@ async fn both_rungs_trust_the_systems_certificates_for_the_names_in_them() {
 async fn a_missing_browser_is_named() {
     let client = client(&[OPEN, ("OCCAM_BROWSER_EXECUTABLE_PATH", "/no/such/chromium")]);
     let error = client.render(&get(&Site::start(|_| html("")).await.url("/"))).await.unwrap_err();
-    assert_eq!((error.code(), error.to_string().contains("/no/such/chromium")), ("workers_unavailable", true));
+    assert_eq!((error.code(), error.to_string().contains("/no/such/chromium")), (Code::WorkersUnavailable, true));
 }
 
 #[cfg(unix)]

@@ -2,12 +2,13 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
+use codes::Code;
 use futures_util::future::join_all;
 use occamflow_net::{Client, Endpoint, RedirectCheck, Request};
 
 use crate::site::{Answer, OPEN, Site, answer, client, config, get, html, redirect, untrusted_site};
 
-async fn code(client: &Client, request: &Request) -> &'static str {
+async fn code(client: &Client, request: &Request) -> Code {
     client.fetch(request).await.unwrap_err().code()
 }
 
@@ -34,14 +35,14 @@ async fn ten_redirects_are_followed_and_no_more() {
     })
     .await;
     assert_eq!(client(&[OPEN]).fetch(&get(&site.url("/10"))).await.unwrap().body, "here");
-    assert_eq!(code(&client(&[OPEN]), &get(&site.url("/11"))).await, "too_many_redirects");
+    assert_eq!(code(&client(&[OPEN]), &get(&site.url("/11"))).await, Code::TooManyRedirects);
 }
 
 #[tokio::test]
 async fn loopback_is_refused_by_address_and_by_name() {
     let site = Site::start(|_| html("inside")).await;
     for host in ["127.0.0.1", "0x7f.1", "localhost", "LOCALHOST.", "app.localhost", "[::ffff:127.0.0.1]"] {
-        assert_eq!(code(&client(&[]), &get(&site.url("/").replace("127.0.0.1", host))).await, "private_url_blocked");
+        assert_eq!(code(&client(&[]), &get(&site.url("/").replace("127.0.0.1", host))).await, Code::PrivateUrlBlocked);
     }
     assert!(site.requests().is_empty());
 }
@@ -63,7 +64,7 @@ async fn a_grant_covers_one_endpoint_for_one_request() {
     };
     assert_eq!(client.fetch(&granted("/")).await.unwrap().body, "mine");
     for request in [granted("/away"), granted("/ftp"), get(&typed.named_url("/"))] {
-        assert_eq!(code(&client, &request).await, "private_url_blocked");
+        assert_eq!(code(&client, &request).await, Code::PrivateUrlBlocked);
     }
     assert!(other.requests().is_empty());
 }
@@ -79,7 +80,7 @@ async fn the_size_limit_counts_decompressed_bytes_and_refuses_an_announced_exces
     assert_eq!(client.fetch(&get(&site.url("/1000"))).await.unwrap().body.len(), 1000);
     for path in ["/1001", "/announced"] {
         let error = client.fetch(&get(&site.url(path))).await.unwrap_err();
-        assert_eq!((error.code(), error.to_string().contains("1000 bytes")), ("response_too_large", true));
+        assert_eq!((error.code(), error.to_string().contains("1000 bytes")), (Code::ResponseTooLarge, true));
     }
 }
 
@@ -99,10 +100,10 @@ async fn a_misbehaving_server_is_a_typed_failure() {
     let client = client(&[OPEN]);
     for path in ["/stall", "/drip"] {
         let request = Request { deadline: Instant::now() + Duration::from_millis(200), ..get(&site.url(path)) };
-        assert_eq!(code(&client, &request).await, "timeout", "{path}");
+        assert_eq!(code(&client, &request).await, Code::Timeout, "{path}");
     }
     for path in ["/short", "/cut-chunk", "/bad-gzip", "/not-http", "/bad-location", "/reset"] {
-        assert_eq!(code(&client, &get(&site.url(path))).await, "network_error", "{path}");
+        assert_eq!(code(&client, &get(&site.url(path))).await, Code::NetworkError, "{path}");
     }
 }
 
@@ -138,7 +139,7 @@ async fn a_proxy_is_trusted_and_what_goes_through_it_is_still_guarded() {
     let setting = format!("ann:pw@{}", proxy.address);
     let guarded = client(&[("http_proxy", &setting)]);
     for url in [direct.url("/"), direct.named_url("/")] {
-        assert_eq!(code(&guarded, &get(&url)).await, "private_url_blocked");
+        assert_eq!(code(&guarded, &get(&url)).await, Code::PrivateUrlBlocked);
     }
     assert!(proxy.requests().is_empty());
 
@@ -163,7 +164,7 @@ async fn retry_after_is_seconds_or_a_date() {
 
 #[tokio::test]
 async fn an_untrusted_certificate_is_a_tls_error() {
-    assert_eq!(code(&client(&[OPEN]), &get(&untrusted_site().await)).await, "tls_error");
+    assert_eq!(code(&client(&[OPEN]), &get(&untrusted_site().await)).await, Code::TlsError);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use codes::Code;
 use occamflow_net::{Import, Request, Session, SessionError, SessionFolder};
 use serde_json::{Value, json};
 
@@ -61,7 +62,7 @@ async fn a_listed_port_keeps_cookies_from_the_other_ports_of_its_host() {
     let request = signed_in(&own.url("/"), &json!({ "hosts": [own.address], "headers": { "Cookie": "id=plum" } }));
     let client = client(&[OPEN]);
     assert_eq!(client.fetch(&request).await.unwrap().body, "elsewhere");
-    assert_eq!(client.render(&request).await.unwrap_err().code(), "network_error");
+    assert_eq!(client.render(&request).await.unwrap_err().code(), Code::NetworkError);
     assert!(own.requests().iter().all(|sent| sent.contains("id=plum")) && !other.requests().concat().contains("plum"));
 }
 
@@ -106,7 +107,7 @@ fn a_bad_file_is_explained_without_its_values() {
         (r#"{"hosts":["a"],"version":2}"#, "newer occamflow"),
     ] {
         let error = load(file).unwrap_err();
-        assert_eq!(error.code(), "invalid_session_profile");
+        assert_eq!(error.code(), Code::InvalidSessionProfile);
         assert!(error.to_string().contains(expected) && !error.to_string().contains("plum"), "{error}");
     }
     let beside = load("\u{feff}{\"hosts\":[\"example.com\"],\"storageState\":\"state\"}").unwrap();

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use codes::Code;
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -36,7 +37,7 @@ fn codings() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
-async fn fetch_coded(coding: &'static str, body: Vec<u8>) -> Result<Vec<u8>, &'static str> {
+async fn fetch_coded(coding: &'static str, body: Vec<u8>) -> Result<Vec<u8>, Code> {
     let site = Site::start(move |_| answer(200, &[&format!("Content-Encoding: {coding}")], &body)).await;
     let fetched = client(&[OPEN]).fetch(&get(&site.url("/"))).await;
     fetched.map(|response| response.body.to_vec()).map_err(|error| error.code())
@@ -54,7 +55,7 @@ async fn every_content_coding_is_undone() {
 async fn a_coded_body_that_is_cut_short_or_unknown_is_a_failure() {
     for (coding, mut body) in codings().into_iter().chain([("compress", TEXT.to_vec())]) {
         body.truncate(body.len() - 6);
-        assert_eq!(fetch_coded(coding, body).await, Err("network_error"), "{coding}");
+        assert_eq!(fetch_coded(coding, body).await, Err(Code::NetworkError), "{coding}");
     }
 }
 

@@ -2,9 +2,15 @@
 
 use std::sync::Arc;
 
-use doc::{BLOCK_SEPARATOR, tokens};
-use flow::{Call, Failure, Json, Object, Operator, Reads, Work, object};
-use rustc_hash::FxHashMap;
+use compare::{Difference, Sameness, compare, may_be_reread};
+use doc::{BLOCK_SEPARATOR, Block, tokens};
+use flow::{Call, Code, Failure, Json, Need, Object, Operator, Reads, Work, object};
+use runtime::{
+    CallContext, DEFAULT_BUDGET, Document, Extras, Notes, Signer, list_budget,
+    lists::first_that_fit,
+    reply_type, store_failure,
+    watches::{self, Change, Recorded, Sighting},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,20 +19,12 @@ use trust::{
     history::{self, Observation},
 };
 
-use super::{
-    in_focus,
-    watch_log::{self, SCHEMA, Sighting, WatchedBlock},
-};
-use crate::{
-    budget::{DEFAULT_BUDGET, cut_to},
-    context::CallContext,
-    document::Document,
-    join::join,
-    trust::Signer,
-};
+use super::{described, in_focus, in_turns};
 
 /// More entries than fit the default budget.
-const MOST_ENTRIES: u32 = 64;
+const MAX_ENTRIES: u32 = 64;
+/// How much of a `contentHash` a cursor holds, to tell which change it continues.
+const CURSOR_HASH_CHARS: usize = 12;
 
 pub struct Watch;
 
@@ -39,26 +37,44 @@ pub struct Settings {
     /// Forget the history, and start from this read.
     #[serde(default)]
     reset: bool,
-    /// List the blocks that were added and removed.
+    /// List what was added and removed.
     #[serde(default)]
     include_diff: bool,
     /// Add the history.
     #[serde(default)]
     include_history: bool,
+    /// An earlier `nextCursor`: give more of that diff, and record nothing.
+    cursor: Option<String>,
 }
 
-reply_type!(Watched);
+reply_type!(Watched: url, changed, contentHash, diff, nextCursor, historyLength, historyOmitted, history, recovery, more, llmsTxt, playbookId);
 
 impl Operator for Watch {
     const NAME: &'static str = "watch";
     const ABOUT: &'static str = "Compares a document with its last version, and adds a change to its signed history.";
     const WRITES: bool = true;
+    const NEEDS: &'static [Need] = &[Extras::always(Extras::ALL_TEXT)];
     type Settings = Settings;
     type Input = Document;
     type Output = Watched;
 
-    fn run(document: Document, settings: Settings, call: Arc<Call>) -> Work<Watched> {
-        Work::cpu(move || watch(document, settings, &call))
+    fn run(document: Document, mut settings: Settings, call: Arc<Call>) -> Work<Watched> {
+        settings.focus_query = settings.focus_query.map(|query| query.trim().to_owned());
+        settings.focus_query.take_if(|query| query.is_empty());
+        Work::cpu(move || {
+            // A custom tool that filters the page first watches something else than one that does not.
+            let filters = document.steps().get("steps");
+            let name = json!([document.origin().url, settings.focus_query, settings.session_profile, filters]);
+            let id = Hash::of(name.to_string()).to_string();
+            let mut notes = document.notes.clone();
+            let mut reply = object(json!({ "url": document.origin().urls() }));
+            reply.extend(match &settings.cursor {
+                Some(cursor) => continue_diff(&id, cursor, &mut notes, &call)?,
+                None => watch(&id, &document, &settings, &mut notes, &call)?,
+            });
+            notes.add_to(&mut reply);
+            Ok(Watched(reply))
+        })
     }
 
     fn reads(_: &Object, _: &Call) -> Reads {
@@ -67,114 +83,137 @@ impl Operator for Watch {
 }
 
 fn watch(
-    Document { origin, content, steps, mut notes, .. }: Document,
-    settings: Settings,
+    id: &str,
+    document: &Document,
+    settings: &Settings,
+    notes: &mut Notes,
     call: &Call,
-) -> Result<Watched, Failure> {
-    let focus_query = settings.focus_query.map(|query| query.trim().to_owned()).filter(|query| !query.is_empty());
-    let blocks = in_focus(&content.blocks, focus_query.as_deref());
-    let blocks: Vec<_> =
-        blocks.into_iter().map(|block| WatchedBlock { text: block.text.clone(), kind: block.kind }).collect();
-    notes.warnings.extend(blocks.is_empty().then_some("focus_not_found"));
-
-    // A custom tool that filters the page first watches something else than one that does not.
-    let id = Hash::of(json!([origin.url, focus_query, settings.session_profile, steps.get("steps")]).to_string())
-        .to_string();
+) -> Result<Object, Failure> {
+    let blocks = in_focus(document.blocks(), settings.focus_query.as_deref());
+    if blocks.is_empty() {
+        notes.warn("focus_not_found");
+    }
     let markdown = blocks.iter().map(|block| block.text.as_str()).collect::<Vec<_>>().join(BLOCK_SEPARATOR);
-    let content_hash = ContentHash(Hash::of(markdown));
-    let observation = Observation { url: origin.url.to_string(), focus_query, stamp: Signer::stamp(), content_hash };
-    let (services, latest) = (call.services(), if settings.include_history { MOST_ENTRIES } else { 0 });
-    let key = services.signer.key_or_warn(&mut notes);
-    let recorded = services.store.with(&SCHEMA, |db| {
-        let now = jiff::Timestamp::now();
-        let during = ((now - call.elapsed()).as_millisecond() + 1, now.as_millisecond());
-        watch_log::record(
-            db,
-            &Sighting { id: &id, observation, blocks: &blocks, during, reset: settings.reset },
-            key,
-            latest,
-        )
-    });
-    let recorded = recorded.map_err(|error| {
-        Failure::new("state_unavailable", format_args!("The database in the state folder cannot be used: {error}"))
-    })?;
+    let now = jiff::Timestamp::now();
+    let sighting = Sighting {
+        id,
+        observation: Observation {
+            url: document.origin().url.to_string(),
+            focus_query: settings.focus_query.clone(),
+            stamp: Signer::stamp(),
+            content_hash: ContentHash(Hash::of(markdown)),
+        },
+        blocks: &blocks,
+        // The millisecond in which the call began may be that in which the call before it ended.
+        during: (now - call.elapsed()).as_millisecond() + 2..=now.as_millisecond(),
+        reset: settings.reset,
+        may_be_reread: &|earlier| may_be_reread(earlier, &blocks, &document.extras().all_text),
+    };
+    let key = call.services().signer.key_or_warn(notes);
+    let wanted_entries = if settings.include_history { MAX_ENTRIES } else { 0 };
+    let recorded = watches::record(&call.services().store, &sighting, key, wanted_entries).map_err(store_failure)?;
+    let Recorded { change, content_hash, length, latest } = recorded;
 
-    let history = settings.include_history.then(|| latest_that_fit(recorded.latest, key)).transpose()?;
-    let mut reply = object(json!({
-        "url": origin.urls(),
-        "changed": recorded.earlier.is_some(),
-        "contentHash": recorded.content_hash,
-        "diff": recorded.earlier.filter(|_| settings.include_diff).map(|earlier| diff(&earlier, &blocks)),
-        "historyLength": recorded.length,
-        "historyOmitted": history.as_ref().and_then(|(_, omitted)| *omitted),
-        "history": history.map(|(entries, _)| entries),
-    }));
-    notes.add_to(&mut reply);
-    Ok(Watched(reply))
+    let mut reply = object(json!({ "changed": matches!(change, Change::Page(_)), "contentHash": content_hash }));
+    if let Change::Reader(_) = change {
+        notes.warn("reader_changed");
+        let reason = "An earlier release began this watch, and all that it read is still on the page. \
+            What the diff adds may be new, or only newly read.";
+        notes.decide("check_diff", reason);
+    }
+    if let Change::Page(earlier) | Change::Reader(earlier) = &change
+        && settings.include_diff
+    {
+        let diff = Diff::between(earlier.iter().collect(), blocks, &content_hash);
+        reply.insert("diff".into(), diff.page(0, notes, call).into());
+    }
+    reply.insert("historyLength".into(), length.into());
+    if settings.include_history {
+        reply.extend(latest_that_fit(latest, key)?);
+    }
+    Ok(reply)
+}
+
+fn continue_diff(id: &str, cursor: &str, notes: &mut Notes, call: &Call) -> Result<Object, Failure> {
+    let malformed = || Failure::invalid_argument("cursor", "is not the nextCursor of a watch");
+    let (hash, start) = cursor.trim().split_once('.').ok_or_else(malformed)?;
+    let start = start.parse().map_err(|_| malformed())?;
+    let change = watches::last_change(&call.services().store, id).map_err(store_failure)?;
+    let Some(change) = change.filter(|change| change.content_hash.get(..CURSOR_HASH_CHARS) == Some(hash)) else {
+        return Err(Failure::new(Code::StaleCursor, "The watch has recorded another change since, or was reset"));
+    };
+    let diff = Diff::between(change.before.iter().collect(), change.after.iter().collect(), &change.content_hash);
+    Ok(object(json!({
+        "changed": true,
+        "contentHash": change.content_hash,
+        "diff": diff.page(start, notes, call),
+        "historyLength": change.length,
+    })))
+}
+
+/// What was added and what was removed, in turns, so that a page of it shows both sides of a change.
+struct Diff<'a> {
+    differences: Vec<Difference>,
+    content_hash: &'a str,
+}
+
+impl<'a> Diff<'a> {
+    const OLD: usize = 0;
+
+    fn between(old: Vec<&Block>, new: Vec<&Block>, content_hash: &'a str) -> Self {
+        let differences = compare(&[old, new], Sameness::Markdown).differences.into_iter();
+        let (removed, added) = differences.partition(|difference| difference.position.source == Self::OLD);
+        Self { differences: in_turns(vec![added, removed]), content_hash }
+    }
+
+    /// As many as fit, from `start` on.
+    fn page(&self, start: usize, notes: &mut Notes, call: &Call) -> Object {
+        let rest = self.differences.get(start..).unwrap_or_default();
+        let entry = |difference: &Difference| {
+            let mut entry = object(json!({ "index": difference.position.row, "type": difference.kind }));
+            entry.extend(described(difference));
+            Json::from(entry)
+        };
+        let listed = first_that_fit(rest.iter().map(entry), list_budget(call));
+        let more = rest.len() - listed.len();
+        if more > 0 {
+            let cursor = format!("{}.{}", &self.content_hash[..CURSOR_HASH_CHARS], start + listed.len());
+            notes.set("nextCursor", cursor);
+            notes.decide("continue", "There are more changes: repeat the call with nextCursor as cursor.");
+        }
+
+        let mut added = Vec::new();
+        let mut removed = Vec::new();
+        for (entry, difference) in listed.into_iter().zip(rest) {
+            if difference.position.source == Self::OLD { removed.push(entry) } else { added.push(entry) }
+        }
+        object(json!({
+            "addedBlocks": added,
+            "removedBlocks": removed,
+            "moreChanges": (more > 0).then_some(more),
+            "reordered": self.differences.is_empty().then_some(true),
+        }))
+    }
 }
 
 /// The end of a history, and how many entries its checkpoint stands for, if it needs one.
-fn latest_that_fit(mut entries: Vec<Object>, key: Option<&Key>) -> Result<(Vec<Object>, Option<u64>), Failure> {
-    let mut spent = 0;
-    let first_over = entries.iter().rposition(|entry| {
-        spent += tokens::count_json(entry) + 1;
-        spent > DEFAULT_BUDGET
-    });
-    entries.drain(..first_over.map_or(0, |over| over + 1).min(entries.len().saturating_sub(2)));
-    // The checkpoint takes the place of the oldest that is left, so two are left at least.
-    let Some(oldest) = entries.first_mut().filter(|oldest| oldest["seq"] != 0) else { return Ok((entries, None)) };
-    *oldest = history::checkpoint(oldest, key).map_err(|cause| Failure::new("state_unavailable", cause))?;
-    let omitted = oldest["seq"].as_u64().map(|seq| seq + 1);
-    Ok((entries, omitted))
-}
-
-fn diff(old: &[WatchedBlock], new: &[WatchedBlock]) -> Object {
-    let listed = |blocks: &[WatchedBlock], indexes: Vec<usize>| -> Vec<Json> {
-        let entry = |index: usize| json!({ "index": index, "type": blocks[index].kind, "text": blocks[index].text });
-        indexes.into_iter().map(entry).collect()
-    };
-    let [removed, added] = unpaired([old, new]);
-    let (mut added, mut removed) = (listed(new, added), listed(old, removed));
-    let room = if added.is_empty() || removed.is_empty() { DEFAULT_BUDGET } else { DEFAULT_BUDGET / 2 };
-    let more = [&mut added, &mut removed].into_iter().filter_map(|blocks| cut_to(blocks, room)).reduce(|a, b| a + b);
-    let reordered = (added.is_empty() && removed.is_empty() && more.is_none()).then_some(true);
-    object(json!({ "addedBlocks": added, "removedBlocks": removed, "moreChanges": more, "reordered": reordered }))
-}
-
-/// The indexes of each version's blocks that the other lacks. The second copy of a text pairs only with a second copy.
-fn unpaired(versions: [&[WatchedBlock]; 2]) -> [Vec<usize>; 2] {
-    let keys = versions.map(|blocks| {
-        let mut copies = FxHashMap::<&str, usize>::default();
-        blocks.iter().map(move |block| {
-            format!("{} {}", copies.entry(&block.text).and_modify(|seen| *seen += 1).or_default(), block.text)
-        })
-    });
-    let mut unpaired = [Vec::new(), Vec::new()];
-    for group in join(keys) {
-        if let [alone] = group.places() {
-            unpaired[alone.source].push(alone.row);
-        }
+fn latest_that_fit(mut entries: Vec<Object>, key: Option<&Key>) -> Result<Object, Failure> {
+    let mut room = DEFAULT_BUDGET;
+    let mut kept = 0;
+    for entry in entries.iter().rev() {
+        let Some(left) = room.checked_sub(tokens::count_json(entry) + 1) else { break };
+        room = left;
+        kept += 1;
     }
-    unpaired
-}
+    // The checkpoint takes the place of the oldest that is kept, so two are kept at least.
+    entries.drain(..entries.len().saturating_sub(kept.max(2)));
 
-#[cfg(test)]
-mod tests {
-    use doc::BlockKind;
-    use proptest::{prelude::*, test_runner::RngSeed};
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
-        #[test]
-        fn the_diff_is_what_remains_after_crossing_out_pairs(texts in prop::array::uniform2(prop::collection::vec("[a-e]", 0..12))) {
-            let [old, new] = texts.map(|texts| Vec::from_iter(texts.into_iter().map(|text| WatchedBlock { text, kind: BlockKind::Paragraph })));
-            let mut added: Vec<_> = (0..new.len()).collect();
-            let cross_out = |&index: &usize| added.iter().position(|&other| new[other] == old[index]).map(|at| added.remove(at)).is_none();
-            let removed: Vec<_> = (0..old.len()).filter(cross_out).collect();
-            prop_assert_eq!(unpaired([&old, &new]), [removed, added]);
-        }
+    let mut omitted = None;
+    if let Some(oldest) = entries.first_mut()
+        && oldest["seq"] != 0
+    {
+        *oldest = history::checkpoint(oldest, key).map_err(|cause| Failure::new(Code::StateUnavailable, cause))?;
+        omitted = oldest["seq"].as_u64().map(|seq| seq + 1);
     }
+    Ok(object(json!({ "historyOmitted": omitted, "history": entries })))
 }

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Failure, Item, List, NoSettings, Operator, Work, on_cpu};
+use flow::{Call, Failure, Item, List, Need, NoSettings, Operator, Work, on_cpu};
 use jobs::{
     crawl::{Report, Stop},
     pace::{MAX_TRIES, Setback},
 };
+use runtime::{
+    CallContext, Document, Extras,
+    jobs::{Findings, refusal_failure},
+};
 
-use super::{findings::Findings, scope::refusal_failure, state::Crawl};
-use crate::{context::CallContext, document::Document};
+use super::state::Crawl;
 
 /// A call reads 100 pages at most, so only the best links of a huge page are remembered.
 const MAX_LEADS_PER_PAGE: usize = 5000;
@@ -19,6 +22,7 @@ pub struct ExtendCrawl;
 impl Operator for ExtendCrawl {
     const NAME: &'static str = "extend_crawl";
     const ABOUT: &'static str = "Adds a round's pages to a crawl, and ranks the links that may be followed.";
+    const NEEDS: &'static [Need] = &[Extras::always(Extras::LINKS)];
     type Settings = NoSettings;
     type Input = (Crawl, List<Document>);
     type Output = Crawl;

@@ -4,13 +4,8 @@ mod extend;
 mod findings;
 mod next;
 mod pages;
-mod scope;
 mod start;
 mod state;
-
-pub(crate) use findings::Findings;
-pub use scope::Scope;
-pub(crate) use scope::{check_redirect, refusal_failure};
 
 pub fn register(library: &mut flow::Library) {
     library

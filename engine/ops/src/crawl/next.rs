@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Failure, List, NoSettings, Operator, Work};
+use flow::{Arguments, Call, List, NoSettings, Operator, Work, object};
 use futures_util::FutureExt;
+use runtime::{CallContext, CrawlVisits, Redirect, RedirectCheck, jobs::check_redirect};
+use serde_json::json;
 
-use super::{scope::check_redirect, state::Crawl};
-use crate::{
-    Redirect, RedirectCheck,
-    context::{CallContext, CrawlVisits},
-    discover::Link,
-};
+use super::state::Crawl;
 
 pub struct NextLinks;
 
@@ -19,17 +16,16 @@ impl Operator for NextLinks {
     const ABOUT: &'static str = "The best few links that a crawl has not followed, once the site may be asked again.";
     type Settings = NoSettings;
     type Input = Crawl;
-    type Output = List<Link>;
+    type Output = List<Arguments>;
 
-    fn run(crawl: Crawl, _: NoSettings, call: Arc<Call>) -> Work<List<Link>> {
+    fn run(crawl: Crawl, _: NoSettings, call: Arc<Call>) -> Work<List<Arguments>> {
         Work::io(async move {
             tokio::time::sleep_until(crawl.pace.next_turn()).await;
             call.redirect_check().get_or_init(|| check_for(call.crawl_visits().clone()));
             let mut links = Vec::new();
             for (stop, _) in &crawl.round {
                 call.crawl_visits().begin(stop.url.clone(), crawl.site.clone());
-                let link = Link::new(stop.url.clone(), "", "");
-                links.push(link.ok_or_else(|| Failure::invalid_argument("url", "is too long"))?);
+                links.push(Arguments(object(json!({ "url": stop.url }))));
             }
             Ok(links.into_iter().collect())
         })

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use flow::{Call, List, NoSettings, Operator, Work};
+use runtime::Document;
 
 use super::state::Crawl;
-use crate::document::Document;
 
 pub struct CrawledPages;
 

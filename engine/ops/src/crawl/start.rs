@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use flow::{Call, Json, Object, Operator, Reads, Work, on_cpu};
 use jobs::crawl::Limits;
+use runtime::{CallContext, Route, jobs::Scope, pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{scope::Scope, state::Crawl};
-use crate::{context::CallContext, discover::FilterLinks, read::Route};
+use super::state::Crawl;
 
 pub struct StartCrawl;
 
@@ -47,6 +47,9 @@ impl Operator for StartCrawl {
     }
 
     fn check_setting(name: &str, value: &Json) -> Result<(), String> {
-        FilterLinks::check_setting(name, value)
+        match (name, value) {
+            ("include" | "exclude", Json::Array(patterns)) => patterns.iter().try_for_each(pattern::check),
+            _ => Ok(()),
+        }
     }
 }

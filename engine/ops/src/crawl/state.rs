@@ -8,11 +8,10 @@ use jobs::{
     crawl::{Frontier, Limits, Order, Site, Stop},
     pace::{MAX_REQUESTS_PER_HOST, Pace},
 };
+use runtime::Document;
 use serde_json::json;
 use store::Store;
 use url::Url;
-
-use crate::document::Document;
 
 /// Enough to choose from, in a few hundred tokens.
 const MAX_UNVISITED_SHOWN: u32 = 20;
@@ -69,6 +68,7 @@ impl Crawl {
 
 impl Data for Crawl {
     const NAME: &'static str = "Crawl";
+    const FIELDS: &'static [&'static str] = &["unvisited", "unvisitedCount"];
 
     fn reply(self) -> Object {
         let (waiting, waiting_count) = &self.waiting;

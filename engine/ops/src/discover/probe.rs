@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Data, Json, NoSettings, Object, Operator, Work, object};
+use flow::{Call, Code, Data, Json, NoSettings, Object, Operator, Work, object};
 use formats::Page;
 use html::{Verdict, extract};
+use runtime::{Attempt, may_pass_higher};
 use serde_json::json;
-
-use crate::read::{Attempt, may_pass_higher};
 
 /// A page with this much text in its main content is as extractable as any.
 const AMPLE_TEXT_BYTES: usize = 2000;
@@ -23,6 +22,7 @@ pub struct Probe {
 
 impl Data for Probe {
     const NAME: &'static str = "Probe";
+    const FIELDS: &'static [&'static str] = &["url", "classification", "recommendation", "statusCode", "contentType"];
 
     fn reply(self) -> Object {
         self.reply
@@ -42,10 +42,12 @@ impl Operator for Classify {
 }
 
 fn probe(attempt: &Attempt) -> Probe {
-    let (page, failure) = (attempt.page().ok(), attempt.check().err());
-    let code = failure.as_ref().map_or("", |failure| &failure.code);
+    let page = attempt.page().ok();
+    let failure = attempt.check().err();
+    let code = failure.as_ref().map(|failure| failure.code);
     let dom = page.as_deref().and_then(Page::html).map(|html| html.dom());
-    let is_shell = code == "thin_extract" && page.as_ref().is_some_and(|page| page.verdict() == Verdict::ScriptShell);
+    let is_shell =
+        code == Some(Code::ThinExtract) && page.as_ref().is_some_and(|page| page.verdict() == Verdict::ScriptShell);
     let is_paywalled = attempt.status == 402 || dom.is_some_and(extract::is_paywalled);
     let (backend, extractability) = match &failure {
         None => ("http", page.as_deref().map_or(0.0, fullness) * if is_paywalled { 0.5 } else { 1.0 }),
@@ -54,11 +56,11 @@ fn probe(attempt: &Attempt) -> Probe {
         Some(_) => ("http_then_browser", 0.1),
     };
     let page_class: Json = match code {
-        "" => dom.map_or("document".into(), |dom| json!(extract::page_class(dom))),
-        "thin_extract" => if is_shell { "script_shell" } else { "empty" }.into(),
-        "captcha_or_challenge" => "challenge".into(),
-        "requires_login" | "http_401" => "login".into(),
-        "unsupported_content_type" => "unsupported".into(),
+        None => dom.map_or("document".into(), |dom| json!(extract::page_class(dom))),
+        Some(Code::ThinExtract) => if is_shell { "script_shell" } else { "empty" }.into(),
+        Some(Code::CaptchaOrChallenge) => "challenge".into(),
+        Some(Code::RequiresLogin | Code::Http(401)) => "login".into(),
+        Some(Code::UnsupportedContentType) => "unsupported".into(),
         _ => "error".into(),
     };
     let extractability = (extractability * 100.0).round() / 100.0;

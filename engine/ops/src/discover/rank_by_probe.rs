@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use flow::{Call, List, NoSettings, Operator, Work};
+use runtime::Rows;
 
-use super::{links::Links, probe::Probe};
+use super::probe::Probe;
 
 pub struct RankByProbe;
 
@@ -13,14 +14,20 @@ impl Operator for RankByProbe {
     const ABOUT: &'static str =
         "Orders links by the extractability that their probes found; a failed probe counts as 0.";
     type Settings = NoSettings;
-    type Input = (Links, List<Probe>);
-    type Output = Links;
+    type Input = (Rows, List<Probe>);
+    type Output = Rows;
 
-    fn run((mut links, probes): (Links, List<Probe>), _: NoSettings, _: Arc<Call>) -> Work<Links> {
-        for (link, probe) in links.links.iter_mut().zip(probes.0) {
-            link.extractability = Some(probe.outcome.map_or(0.0, |probe| probe.extractability));
-        }
-        links.links.sort_by(|a, b| b.extractability.unwrap_or(0.0).total_cmp(&a.extractability.unwrap_or(0.0)));
-        Work::done(links)
+    fn run((mut links, probes): (Rows, List<Probe>), _: NoSettings, _: Arc<Call>) -> Work<Rows> {
+        Work::cpu(move || {
+            let scores = probes.0.into_iter().map(|probe| probe.outcome.map_or(0.0, |probe| probe.extractability));
+            let mut scored: Vec<_> = scores.zip(links.rows).collect();
+            scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+            links.rows = Vec::new();
+            for (score, mut link) in scored {
+                Arc::make_mut(&mut link).insert("extractability".into(), score.into());
+                links.rows.push(link);
+            }
+            Ok(links)
+        })
     }
 }

@@ -6,16 +6,15 @@ use std::{
     sync::Arc,
 };
 
-use flow::{Call, Data, Decision, Failure, Json, Object, Operator, Work, object};
+use flow::{Call, Data, Failure, Json, Object, Operator, Work, object};
 use jobs::JobError;
+use runtime::{
+    Notes,
+    jobs::{Progress, State, job_failure, ledger_of},
+    list_budget, lists, usual_budget,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::{
-    background::{job_failure, ledger_of},
-    progress::{Progress, State},
-};
-use crate::{budget::usual_budget, document::Notes};
 
 pub struct JobResults;
 
@@ -40,10 +39,13 @@ pub struct Results {
 
 impl Data for Results {
     const NAME: &'static str = "JobResults";
+    const FIELDS: &'static [&'static str] = &["state", "items", "remaining", "nextCursor"];
 
     fn reply(self) -> Object {
-        let more = Decision::new("continue", "Pass nextCursor as cursor; if items is empty, wait a little first.");
-        let notes = Notes { decisions: self.next_cursor.iter().map(|_| more.clone()).collect(), ..Notes::default() };
+        let mut notes = Notes::default();
+        if self.next_cursor.is_some() {
+            notes.decide("continue", "Pass nextCursor as cursor; if items is empty, wait a little first.");
+        }
         let mut reply = object(self);
         notes.add_to(&mut reply);
         reply
@@ -71,14 +73,15 @@ impl Operator for JobResults {
             file.seek(SeekFrom::Start(offset)).map_err(unreadable)?;
 
             let mut items = Vec::new();
-            let mut room = usual_budget(&call).unwrap_or(usize::MAX);
+            let mut room = usual_budget(&call).map_or(usize::MAX, |_| list_budget(&call));
             for line in BufReader::new(file.take(unread)).lines().take(settings.limit) {
                 let line = line.map_err(unreadable)?;
-                let tokens = doc::tokens::count(&line);
+                let item = serde_json::from_str(&line).map_err(|_| bad_cursor())?;
+                let tokens = lists::cost_of(&item);
                 if tokens > room && !items.is_empty() {
                     break;
                 }
-                items.push(serde_json::from_str(&line).map_err(|_| bad_cursor())?);
+                items.push(item);
                 offset += line.len() as u64 + 1;
                 count = count.saturating_add(1);
                 room = room.saturating_sub(tokens);

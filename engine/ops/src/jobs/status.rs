@@ -3,13 +3,9 @@
 use std::sync::Arc;
 
 use flow::{Call, Object, Operator, Reads, Work};
+use runtime::jobs::{Progress, existing_ledger, look_after};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::{
-    background::{existing_ledger, look_after},
-    progress::Progress,
-};
 
 pub struct JobStatus;
 

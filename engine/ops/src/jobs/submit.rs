@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use flow::{Call, Failure, Object, Operator, Work, object};
 use jobs::{Entry, JobError};
+use runtime::{
+    jobs::{Progress, background_visit, job_failure, ledger_of, listed_task, look_after},
+    list_budget, usual_budget,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trust::Hash;
-
-use super::{
-    background::{background_visit, job_failure, ledger_of, look_after},
-    progress::Progress,
-    tool_visit::listed_task,
-};
-use crate::budget::usual_budget;
 
 /// 96 bits: no two jobs of a state folder get the same id by chance.
 const ID_BYTES: usize = 12;
@@ -53,7 +50,9 @@ impl Operator for SubmitJob {
             let id = job_id(idempotency_key)?;
             let mut visit = background_visit(&call, &tool, arguments)?;
             if visit.tool.args().contains_key("max_tokens") {
-                visit.arguments.entry("max_tokens").or_insert(usual_budget(&call).into());
+                // A page of results holds one reply at least, and has to stay within what hosts show.
+                let usual = usual_budget(&call).map(|_| list_budget(&call));
+                visit.arguments.entry("max_tokens").or_insert(usual.into());
             }
             let entries = urls.iter().map(|url| Entry { url: url.trim().to_owned(), columns: Object::new() });
             let tasks: Vec<_> = entries.map(listed_task).collect();

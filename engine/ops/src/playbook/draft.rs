@@ -2,18 +2,12 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Failure, Json, Operator, Work};
+use flow::{Call, Code, Failure, Json, Operator, Work};
+use playbook::{Found, Provenance, Recipe, Severity};
+use runtime::{Playbook, url_argument};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trust::SignatureStatus;
-
-use super::{
-    Playbook,
-    issues::Severity,
-    recipe::Recipe,
-    value::{Found, Provenance},
-};
-use crate::context::url_argument;
 
 pub struct Draft;
 
@@ -44,9 +38,9 @@ impl Operator for Draft {
             }
             if let Some(issue) = recipe.issues.fault() {
                 let code = if issue.severity == Severity::Unsafe {
-                    "playbook_save_rejected"
+                    Code::PlaybookSaveRejected
                 } else {
-                    "playbook_schema_invalid"
+                    Code::PlaybookSchemaInvalid
                 };
                 return Err(Failure::new(code, issue).detail("field", issue.field.as_str()));
             }

@@ -1,31 +1,16 @@
 //! `extract_knowledge`: named values, read from a page's elements.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use flow::{Call, Data, NoSettings, Object, Operator, Work, object};
-use html::{Html, dom::NodeId};
-use serde::Serialize;
+use flow::{Call, Code, NoSettings, Operator, Work, object};
+use runtime::{Attempt, reply_type};
 use serde_json::json;
 
-use super::schema::{Chosen, Field, Schema};
-use crate::read::Attempt;
+use super::schema::Chosen;
 
 pub struct ExtractKnowledge;
 
-#[derive(Clone, Default)]
-pub struct Facts {
-    facts: Vec<Fact>,
-    pub missing: Vec<String>,
-    asked: usize,
-    elapsed: Duration,
-}
-
-#[derive(Clone, Serialize)]
-struct Fact {
-    name: String,
-    value: String,
-    selector: String,
-}
+reply_type!(Facts: facts, missing, receipt);
 
 impl Operator for ExtractKnowledge {
     const NAME: &'static str = "extract_knowledge";
@@ -38,63 +23,11 @@ impl Operator for ExtractKnowledge {
         Work::cpu(move || {
             let page = attempt.page()?;
             let html = attempt.html_of(&page)?;
-            let facts =
-                Facts::of(&chosen.schema, html).map_err(|problem| attempt.fail("extraction_failed", problem))?;
-            Ok(Facts { elapsed: chosen.since.elapsed(), ..facts })
+            let found = playbook::Facts::of(&chosen.schema, html);
+            let found = found.map_err(|problem| attempt.fail(Code::ExtractionFailed, problem))?;
+            let telemetry =
+                json!({ "confidence": found.confidence(), "elapsedMs": chosen.since.elapsed().as_millis() });
+            Ok(Facts(object(json!({ "facts": found.facts, "missing": found.missing, "receipt": telemetry }))))
         })
-    }
-}
-
-impl Facts {
-    pub fn of(schema: &Schema, html: &Html) -> Result<Self, String> {
-        let mut all = Self { asked: schema.fields.len(), ..Self::default() };
-        for field in &schema.fields {
-            let mut elements =
-                html.select(&field.selector).map_err(|error| format!("the selector of `{}` {error}", field.name))?;
-            if field.attribute.is_none() {
-                // An element's text has that of those inside it.
-                elements.dedup_by(|inner, outer| html.dom().contains(*outer, *inner));
-                // A hidden element, such as JSON-LD, counts only where nothing else matches.
-                if elements.iter().any(|&element| html.visible().keeps(element)) {
-                    elements.retain(|&element| html.visible().keeps(element));
-                }
-            }
-            let values = elements.into_iter().filter_map(|element| value(html, element, field));
-            let fact = |value| Fact { name: field.name.clone(), value, selector: field.selector.as_str().to_owned() };
-            let before = all.facts.len();
-            all.facts.extend(values.take(if field.multiple { usize::MAX } else { 1 }).map(fact));
-            if all.facts.len() == before {
-                all.missing.push(field.name.clone());
-            }
-        }
-        Ok(all)
-    }
-
-    /// The share of the schema's fields that were found.
-    pub fn confidence(&self) -> f64 {
-        ((self.asked - self.missing.len()) as f64 / self.asked as f64 * 100.0).round() / 100.0
-    }
-}
-
-fn value(html: &Html, element: NodeId, field: &Field) -> Option<String> {
-    let Some(name) = field.attribute.as_deref() else {
-        return Some(html.text_of(element)).filter(|text| !text.is_empty());
-    };
-    let written = html.dom().attr(element, name)?.trim();
-    let absolute =
-        matches!(name, "href" | "src" | "action" | "poster" | "data-src").then(|| html.resolve(written)).flatten();
-    Some(absolute.map_or_else(|| written.to_owned(), String::from))
-}
-
-impl Data for Facts {
-    const NAME: &'static str = "Facts";
-
-    fn reply(self) -> Object {
-        let telemetry = json!({ "confidence": self.confidence(), "elapsedMs": self.elapsed.as_millis() });
-        object(json!({ "facts": self.facts, "missing": self.missing, "receipt": telemetry }))
-    }
-
-    fn summary(&self) -> String {
-        format!("{} found, {} missing", self.facts.len(), self.missing.len())
     }
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Data, Decision, Failure, NoSettings, Object, Operator, Value, Work, object};
+use flow::{Call, Code, Data, Failure, NoSettings, Object, Operator, Value, Work, object};
 use html::Skeleton;
+use runtime::{Attempt, Notes};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{document::Notes, read::Attempt, trust::is_refusal};
-
 fn not_applicable(why: impl std::fmt::Display) -> Failure {
-    Failure::new("heal_not_applicable", format_args!("No playbook can help: {why}"))
+    Failure::new(Code::HealNotApplicable, format_args!("No playbook can help: {why}"))
 }
 
 pub struct Healable;
@@ -31,7 +30,7 @@ impl Operator for Healable {
 
     fn run(input: Value, settings: Settings, _: Arc<Call>) -> Work<Value> {
         let code = settings.failure_reason.trim().to_ascii_lowercase();
-        Work::Done(if is_refusal(&code) {
+        Work::Done(if code.parse().is_ok_and(Code::is_refusal) {
             Err(not_applicable(format_args!("the read failed with {code}")))
         } else {
             Ok(input)
@@ -56,30 +55,34 @@ impl Operator for Heal {
             let page = attempt.page()?;
             let skeleton = Skeleton::of(page.html().ok_or_else(|| not_applicable("the page is not HTML"))?);
             if skeleton.candidates.is_empty() {
-                return Err(attempt.fail("thin_extract", "The page has no text for a selector to find"));
+                return Err(attempt.fail(Code::ThinExtract, "The page has no text for a selector to find"));
             }
             Ok(Material(skeleton))
         })
     }
 
     fn on_failure(failure: Failure, _: Arc<Call>) -> Work<Material> {
-        if !is_refusal(&failure.code) {
+        if !failure.code.is_refusal() {
             return Work::Done(Err(failure));
         }
         let mut refusal = not_applicable(format_args!("the read fails with {}", failure.code));
-        (refusal.details, refusal.fields) = (failure.details.clone(), failure.fields.clone());
+        refusal.details = failure.details.clone();
+        refusal.fields = failure.fields.clone();
         Work::Done(Err(refusal))
     }
 }
 
 impl Data for Material {
     const NAME: &'static str = "Heal";
+    const FIELDS: &'static [&'static str] = &["domSkeleton", "anchors"];
 
     fn reply(self) -> Object {
         let mut reply =
             object(json!({ "domSkeleton": self.0.nodes, "anchors": { "mainCandidates": self.0.candidates } }));
         let next = r#"Put the best selectors into {"schema_version":"1.0","id":…,"hosts":[…],"extract":{"contentSelectors":[…]}} and pass that to occam_playbook_save."#;
-        Notes { decisions: vec![Decision::new("draft_playbook", next)], ..Notes::default() }.add_to(&mut reply);
+        let mut notes = Notes::default();
+        notes.decide("draft_playbook", next);
+        notes.add_to(&mut reply);
         reply
     }
 }

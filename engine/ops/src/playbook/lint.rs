@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Data, Json, Object, Operator, Work, object};
+use flow::{Call, Json, Operator, Work, object};
+use playbook::Recipe;
+use runtime::reply_type;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{issues::Issues, recipe::Recipe};
-
 /// The gravest come first.
 const MOST_LISTED: usize = 50;
 
-pub struct Lint;
+pub struct LintPlaybook;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Settings {
@@ -20,28 +20,26 @@ pub struct Settings {
     playbook_json: Json,
 }
 
-impl Operator for Lint {
+reply_type!(Lint: grade, issues, moreIssues);
+
+impl Operator for LintPlaybook {
     const NAME: &'static str = "playbook_lint";
     const ABOUT: &'static str = "Grades a playbook, and names each field that is wrong.";
     type Settings = Settings;
     type Input = ();
-    type Output = Issues;
+    type Output = Lint;
 
-    fn run((): (), settings: Settings, _: Arc<Call>) -> Work<Issues> {
-        Work::cpu(|| Ok(Recipe::read(settings.playbook_json).issues))
-    }
-}
-
-impl Data for Issues {
-    const NAME: &'static str = "Lint";
-
-    fn reply(self) -> Object {
-        let grade = match self.fault() {
-            Some(_) => "broken",
-            None if self.0.is_empty() => "ready",
-            None => "usable",
-        };
-        let (listed, rest) = self.0.split_at(self.0.len().min(MOST_LISTED));
-        object(json!({ "grade": grade, "issues": listed, "moreIssues": (!rest.is_empty()).then_some(rest.len()) }))
+    fn run((): (), settings: Settings, _: Arc<Call>) -> Work<Lint> {
+        Work::cpu(|| {
+            let issues = Recipe::read(settings.playbook_json).issues;
+            let grade = match issues.fault() {
+                Some(_) => "broken",
+                None if issues.0.is_empty() => "ready",
+                None => "usable",
+            };
+            let (listed, rest) = issues.0.split_at(issues.0.len().min(MOST_LISTED));
+            let more = (!rest.is_empty()).then_some(rest.len());
+            Ok(Lint(object(json!({ "grade": grade, "issues": listed, "moreIssues": more }))))
+        })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Failure, Json, Object, Operator, Reads, Work};
+use flow::{Call, Code, Failure, Json, Object, Operator, Reads, Work};
+use playbook::Shelf;
+use runtime::{CallContext, Playbook, Route, parse_url, url_argument};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
-
-use super::{Playbook, Shelf};
-use crate::context::{CallContext, parse_url, url_argument};
 
 pub struct Lookup;
 
@@ -54,16 +53,12 @@ impl Operator for Lookup {
                 _ => return Err(Failure::invalid_argument("url", "or `host` is required, and not both")),
             };
             let services = call.services();
-            let found = (!is_bare).then(|| services.playbooks.find(&url, &services.signer)).flatten();
-            match &found {
-                None if settings.required => return Err(not_found(&services.playbooks, &url)),
-                Some(found)
-                    if let Some((code @ "playbook_schema_invalid", reason)) =
-                        found.objection().filter(|_| settings.required) =>
-                {
-                    return Err(Failure::new(code, reason));
+            let found = if is_bare { None } else { services.playbook_for(&url) };
+            if settings.required {
+                let found = found.as_ref().ok_or_else(|| not_found(&services.playbooks, &url))?;
+                if let Some(objection) = found.objection().filter(|objection| objection.is_about_schema) {
+                    return Err(Failure::new(Code::PlaybookSchemaInvalid, objection.reason));
                 }
-                _ => {}
             }
             Ok(Playbook { is_off: settings.policy == Policy::Off, ..Playbook::new(url, found) })
         };
@@ -74,14 +69,14 @@ impl Operator for Lookup {
         let services = call.services();
         Reads::Value(match settings.get("url").and_then(Json::as_str).and_then(|url| parse_url(url).ok()) {
             Some(url) => {
-                json!(services.playbooks.find(&url, &services.signer).map(|found| (found.stamp(), found.signature)))
+                json!(services.playbook_for(&url).map(|found| (found.stamp(), found.signature)))
             }
             None => services.playbooks.files().iter().map(|file| json!(file.recipe.json)).collect(),
         })
     }
 
     fn subject(settings: &Object) -> Option<Object> {
-        crate::read::Route::subject(settings)
+        Route::subject(settings)
     }
 }
 
@@ -96,5 +91,5 @@ pub fn not_found(shelf: &Shelf, url: &Url) -> Failure {
         Some(format!("; {} was skipped, as {issue}", file.path.file_name()?.display()))
     });
     let host = url.host_str().unwrap_or("this address");
-    Failure::new("playbook_not_found", format_args!("No playbook is for {host}{}", broken.unwrap_or_default()))
+    Failure::new(Code::PlaybookNotFound, format_args!("No playbook is for {host}{}", broken.unwrap_or_default()))
 }

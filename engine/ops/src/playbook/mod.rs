@@ -4,23 +4,15 @@ mod draft;
 mod facts;
 mod gate;
 mod heal;
-mod issues;
 mod lint;
 mod lookup;
-mod recipe;
 mod save;
 mod schema;
-mod secrets;
-mod shelf;
-mod value;
-
-pub use shelf::Shelf;
-pub use value::Playbook;
 
 pub fn register(library: &mut flow::Library) {
     library
         .add::<lookup::Lookup>()
-        .add::<lint::Lint>()
+        .add::<lint::LintPlaybook>()
         .add::<heal::Healable>()
         .add::<heal::Heal>()
         .add::<draft::Draft>()

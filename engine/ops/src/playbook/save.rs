@@ -2,20 +2,15 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Data, Failure, NoSettings, Object, Operator, Work, object};
+use flow::{Call, Code, Failure, NoSettings, Operator, Work, object};
+use playbook::SAVED_FIELDS;
+use runtime::{CallContext, Playbook, Signer, reply_type};
 use serde_json::json;
 use trust::Domain;
 
-use super::{Playbook, gate::GateResult, recipe::SAVED_FIELDS};
-use crate::{context::CallContext, trust::Signer};
-
 pub struct Save;
 
-#[derive(Clone)]
-pub struct Saved {
-    id: String,
-    gate: Option<GateResult>,
-}
+reply_type!(Saved as "SavedPlaybook"; playbookId, verify);
 
 impl Operator for Save {
     const NAME: &'static str = "playbook_save";
@@ -29,28 +24,20 @@ impl Operator for Save {
         Work::cpu(move || {
             let recipe = playbook.recipe_at(&playbook.url);
             let recipe =
-                recipe.ok_or_else(|| Failure::new("playbook_not_found", "There is no sound playbook to save"))?;
+                recipe.ok_or_else(|| Failure::new(Code::PlaybookNotFound, "There is no sound playbook to save"))?;
             let mut saved = recipe.json.clone();
             saved.retain(|name, _| !SAVED_FIELDS.contains(&name.as_str()));
             saved.extend(object(json!({ "verify": playbook.gate, "savedAt": Signer::stamp().ts })));
 
             let services = call.services();
             let unavailable = |error: &dyn std::error::Error| {
-                Failure::new("state_unavailable", format_args!("The playbook cannot be saved: {error}"))
+                Failure::new(Code::StateUnavailable, format_args!("The playbook cannot be saved: {error}"))
             };
             if let Some(key) = services.signer.key().map_err(|error| unavailable(&error))? {
                 saved = trust::sign(Domain::Playbook, saved, key);
             }
             services.playbooks.save(&recipe.id, &saved).map_err(|error| unavailable(&error))?;
-            Ok(Saved { id: recipe.id.clone(), gate: playbook.gate })
+            Ok(Saved(object(json!({ "playbookId": recipe.id, "verify": playbook.gate }))))
         })
-    }
-}
-
-impl Data for Saved {
-    const NAME: &'static str = "SavedPlaybook";
-
-    fn reply(self) -> Object {
-        object(json!({ "playbookId": self.id, "verify": self.gate }))
     }
 }

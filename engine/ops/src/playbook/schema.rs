@@ -2,59 +2,14 @@
 
 use std::{sync::Arc, time::Instant};
 
-use flow::{Call, Data, Failure, Json, Object, Operator, Work, object};
-use html::Selector;
+use flow::{Call, Code, Data, Failure, Json, Object, Operator, Work, object};
+use playbook::{Issues, Schema};
+use runtime::{CallContext, Playbook};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Playbook, issues::Issues, lookup::not_found};
-use crate::context::CallContext;
-
-pub struct Schema {
-    pub fields: Vec<Field>,
-}
-
-pub struct Field {
-    pub name: String,
-    pub selector: Selector,
-    /// `None` for the element's text.
-    pub attribute: Option<String>,
-    /// A fact for each element, not only for the first.
-    pub multiple: bool,
-}
-
-impl Schema {
-    pub fn read(issues: &mut Issues, field: &str, value: &Json) -> Self {
-        let entries = issues.entries(field, value);
-        Self {
-            fields: entries
-                .filter_map(|(name, value)| Field::read(issues, &format!("{field}.{name}"), name, value))
-                .collect(),
-        }
-    }
-}
-
-impl Field {
-    fn read(issues: &mut Issues, field: &str, name: &str, value: &Json) -> Option<Self> {
-        if value.is_string() {
-            return Self::read(issues, field, name, &json!({ "selector": value }));
-        }
-        issues.object_of(field, value, &["selector", "attr", "multiple"]);
-        let attribute = Some(&value["attr"])
-            .filter(|attr| !attr.is_null())
-            .and_then(|attr| issues.text(&format!("{field}.attr"), attr));
-        if !matches!(value["multiple"], Json::Null | Json::Bool(_)) {
-            issues.error(&format!("{field}.multiple"), "must be true or false");
-        }
-        Some(Self {
-            name: name.to_owned(),
-            selector: issues.selector(&format!("{field}.selector"), &value["selector"])?,
-            attribute: attribute.map(str::to_ascii_lowercase).filter(|attribute| attribute != "text"),
-            multiple: value["multiple"] == true,
-        })
-    }
-}
+use super::lookup::not_found;
 
 #[derive(Clone)]
 pub struct Chosen {
@@ -64,6 +19,7 @@ pub struct Chosen {
 
 impl Data for Chosen {
     const NAME: &'static str = "KnowledgeSchema";
+    const FIELDS: &'static [&'static str] = &["fields"];
 
     fn reply(self) -> Object {
         object(json!({ "fields": self.schema.fields.iter().map(|field| &field.name).collect::<Vec<_>>() }))
@@ -107,7 +63,7 @@ fn inline(given: &Json) -> Result<Schema, Failure> {
     let schema = Schema::read(&mut issues, "schema", given);
     match issues.0.first() {
         Some(issue) => Err(Failure::invalid_argument(&issue.field, &issue.message)),
-        None if schema.fields.is_empty() => Err(Failure::new("knowledge_schema_missing", "`schema` names no fact")),
+        None if schema.fields.is_empty() => Err(Failure::new(Code::KnowledgeSchemaMissing, "`schema` names no fact")),
         None => Ok(schema),
     }
 }
@@ -119,15 +75,19 @@ fn of_playbook(playbook: &Playbook, call: &Call) -> Result<Arc<Schema>, Failure>
         .as_ref()
         .filter(|_| !playbook.is_off)
         .ok_or_else(|| not_found(&call.services().playbooks, url))?;
-    if let Some((code, reason)) = found.objection() {
-        return Err(Failure::new(if code == "playbook_schema_invalid" { code } else { "playbook_not_found" }, reason));
+    if let Some(objection) = found.objection() {
+        let code = if objection.is_about_schema { Code::PlaybookSchemaInvalid } else { Code::PlaybookNotFound };
+        return Err(Failure::new(code, objection.reason));
     }
-    let (recipe, id) = (&found.recipe, &found.recipe.id);
+    let recipe = &found.recipe;
+    let id = &recipe.id;
     recipe.schema_for(url).cloned().ok_or_else(|| match recipe.page_class(url) {
         None if !recipe.schemas.is_empty() => Failure::new(
-            "page_class_unmatched",
+            Code::PageClassUnmatched,
             format_args!("No page class of the playbook `{id}` fits {}, and it has no default schema", url.path()),
         ),
-        _ => Failure::new("knowledge_schema_missing", format_args!("The playbook `{id}` has no schema for this page")),
+        _ => {
+            Failure::new(Code::KnowledgeSchemaMissing, format_args!("The playbook `{id}` has no schema for this page"))
+        }
     })
 }

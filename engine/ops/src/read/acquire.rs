@@ -5,17 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use flow::{Call, Failure, Object, Operator, Reads, Work};
-use net::{Accept, Response};
+use flow::{Call, Object, Operator, Reads, Work};
+use net::{Accept, Policy};
+use runtime::{Attempt, Playbook, Route, first_try};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::{
-    attempt::Attempt,
-    escalate, llms_txt,
-    route::{Policy, Route, net_failure},
-};
-use crate::{context::CallContext, playbook::Playbook};
 
 pub struct Acquire;
 
@@ -71,27 +65,5 @@ impl Operator for Acquire {
 
     fn subject(settings: &Object) -> Option<Object> {
         Route::subject(settings)
-    }
-}
-
-async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> Result<Attempt, Failure> {
-    if let Some(body) = call.caller().local_body(&route.request.url) {
-        let response = Response::new(route.request.url.clone(), 200, Default::default(), body.clone());
-        route.policy = Policy::Http;
-        return Ok(route.attempt("file", response, Instant::now(), call).await);
-    }
-    if prefer_llms_txt && let Some(attempt) = llms_txt::nearest(&route, call).await {
-        return Ok(attempt);
-    }
-    if route.policy == Policy::Browser {
-        return route.in_browser(call).await;
-    }
-    let started = Instant::now();
-    match route.over_http(route.request.clone(), call).await {
-        // There is no attempt to hand to `escalate`, so the ladder is climbed from here.
-        Err(error) if error.browser_may_pass() && route.policy == Policy::HttpThenBrowser => {
-            escalate::climb(&route, net_failure(error), started.elapsed(), call).await
-        }
-        outcome => outcome.map_err(net_failure),
     }
 }

@@ -6,15 +6,12 @@ use claim::{Judge, Judgement};
 use flow::{Arguments, Call, Failure, Item, Json, List, Object, Operator, Work, object, on_cpu};
 use futures_util::future::try_join_all;
 use indexmap::IndexSet;
+use runtime::{Notes, Signed, parse_url, reply_type};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::cite::{Quoter, Source};
-use crate::{
-    document::{Notes, Signed},
-    parse_url,
-};
 
 const LONGEST_CLAIM: usize = 2000;
 const STATUSES: [&str; 5] = ["supported", "contradicted", "related", "unsupported", "unknown"];
@@ -69,7 +66,7 @@ impl Operator for ClaimSources {
     }
 }
 
-reply_type!(Attestation);
+reply_type!(Attestation: supported, contradicted, related, unsupported, unknown, perClaim, receipts);
 
 pub struct Attest;
 
@@ -102,8 +99,7 @@ fn citing<'a>(claims: &'a [Claim], page: &Item<Signed>) -> impl Iterator<Item = 
 
 fn judge(claims: &[Claim], page: &Item<Signed>) -> Vec<Judgement> {
     let Ok(signed) = &page.outcome else { return Vec::new() };
-    let content = &signed.hashed.fitted.document.content;
-    let mut judge = Judge::new(&content.title, &content.blocks);
+    let mut judge = Judge::new(signed.document().title(), signed.fitted().blocks());
     citing(claims, page).map(|(_, claim)| judge.judge(claim.text)).collect()
 }
 
@@ -115,7 +111,7 @@ fn attest(claims: &[Claim], pages: &List<Signed>, judgements: Vec<Vec<Judgement>
         let own = || citing(claims, page);
         let receipt = match &page.outcome {
             Ok(signed) => {
-                let document = &signed.hashed.fitted.document;
+                let document = signed.document();
                 let source = Source::new(signed);
                 for ((index, claim), judgement) in own().zip(judgements) {
                     verdicts[index] = object(json!({ "status": judgement.status, "reason": judgement.reason }));
@@ -123,7 +119,7 @@ fn attest(claims: &[Claim], pages: &List<Signed>, judgements: Vec<Vec<Judgement>
                         .extend(judgement.block.into_iter().flat_map(|block| quoter.cite(&source, block, claim.text)));
                 }
                 notes.absorb(&document.notes);
-                json!(signed.receipt)
+                json!(signed.receipt())
             }
             Err(failure) => {
                 let verdict = json!({ "status": "unknown", "reason": failure.message, "failureCode": failure.code });
@@ -145,7 +141,9 @@ fn attest(claims: &[Claim], pages: &List<Signed>, judgements: Vec<Vec<Judgement>
     });
     reply.insert("perClaim".into(), rows.collect());
     reply.extend((!receipts.is_empty()).then(|| ("receipts".into(), receipts.into())));
-    notes.warnings.extend(quoter.has_shortened.then_some("text_shortened"));
+    if quoter.has_shortened {
+        notes.warn("text_shortened");
+    }
     notes.add_to(&mut reply);
     Attestation(reply)
 }

@@ -3,10 +3,9 @@
 use doc::{Block, tokens};
 use fit::rank;
 use flow::{Object, object};
+use runtime::{DEFAULT_BUDGET, Signed};
 use serde_json::json;
 use trust::merkle::Tree;
-
-use crate::{budget::DEFAULT_BUDGET, document::Signed};
 
 /// The length of what stands for a block that is too long to quote.
 const EXCERPT_CHARS: usize = 300;
@@ -18,10 +17,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(signed: &'a Signed) -> Self {
-        Self {
-            blocks: &signed.hashed.fitted.document.content.blocks,
-            tree: Tree::new(&signed.hashed.fingerprint.leaves),
-        }
+        Self { blocks: signed.fitted().blocks(), tree: Tree::new(&signed.fingerprint().leaves) }
     }
 }
 

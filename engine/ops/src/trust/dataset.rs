@@ -3,18 +3,15 @@
 use std::sync::Arc;
 
 use flow::{Call, Item, List, NoSettings, Object, Operator, Reads, Work, object};
+use runtime::{CallContext, Notes, Signed, Signer, reply_type};
 use serde_json::json;
 use trust::manifest::Rows;
 
-use super::{Signer, sign::Sign};
-use crate::{
-    context::CallContext,
-    document::{Notes, Signed},
-};
+use super::sign::Sign;
 
 pub struct MakeDataset;
 
-reply_type!(Dataset);
+reply_type!(Dataset: status, rows, manifest);
 
 impl Operator for MakeDataset {
     const NAME: &'static str = "dataset";
@@ -26,7 +23,8 @@ impl Operator for MakeDataset {
     fn run(reads: List<Signed>, _: NoSettings, call: Arc<Call>) -> Work<Dataset> {
         Work::cpu(move || {
             let rows: Vec<_> = reads.0.iter().map(row).collect();
-            let (all, mut notes) = (Rows::from_iter(&rows), Notes::default());
+            let all = Rows::from_iter(&rows);
+            let mut notes = Notes::default();
             let manifest = all.manifest(Signer::stamp(), call.services().signer.key_or_warn(&mut notes));
             let mut reply = object(json!({ "status": all.status(), "rows": rows, "manifest": manifest }));
             notes.add_to(&mut reply);
@@ -41,13 +39,15 @@ impl Operator for MakeDataset {
 
 fn row(Item { arguments, outcome }: &Item<Signed>) -> Object {
     object(match outcome {
-        Ok(Signed { hashed, receipt }) => {
-            let url = &hashed.fitted.document.origin.requested;
-            json!({ "url": url, "ok": true, "contentHash": hashed.fingerprint.content, "receipt": receipt })
-        }
+        Ok(signed) => json!({
+            "url": signed.document().origin().requested,
+            "ok": true,
+            "contentHash": signed.fingerprint().content,
+            "receipt": signed.receipt(),
+        }),
         Err(failure) => {
-            let (url, receipt) = (arguments.get("url"), failure.fields.get("receipt"));
-            json!({ "url": url, "ok": false, "failureCode": failure.code, "receipt": receipt })
+            let receipt = failure.fields.get("receipt");
+            json!({ "url": arguments.get("url"), "ok": false, "failureCode": failure.code, "receipt": receipt })
         }
     })
 }

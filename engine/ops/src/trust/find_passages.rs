@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use fit::rank;
 use flow::{Call, Operator, Work, object};
+use runtime::{Signed, reply_type};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::cite::{Quoter, Source};
-use crate::document::Signed;
 
 /// A block with less of the claim than this only happens to share a word.
 const LEAST_COVERAGE: f32 = 0.2;
@@ -25,7 +25,7 @@ pub struct Settings {
     max_matches: usize,
 }
 
-reply_type!(Passages);
+reply_type!(Passages: url, found, matches, receipt, recovery, more, llmsTxt, playbookId);
 
 impl Operator for FindPassages {
     const NAME: &'static str = "find_passages";
@@ -49,13 +49,15 @@ impl Operator for FindPassages {
             };
             let matches: Vec<_> = best.iter().take(max_matches).map(cite).collect();
 
-            let document = &signed.hashed.fitted.document;
+            let document = signed.document();
             let found = !matches.is_empty();
             let mut reply = object(
-                json!({ "url": document.origin.urls(), "found": found, "matches": matches, "receipt": signed.receipt }),
+                json!({ "url": document.origin().urls(), "found": found, "matches": matches, "receipt": signed.receipt() }),
             );
             let mut notes = document.notes.clone();
-            notes.warnings.extend(quoter.has_shortened.then_some("text_shortened"));
+            if quoter.has_shortened {
+                notes.warn("text_shortened");
+            }
             notes.add_to(&mut reply);
             Ok(Passages(reply))
         })

@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use flow::{Call, NoSettings, Operator, Work};
-use trust::Fingerprint;
-
-use crate::document::{Fitted, Hashed};
+use runtime::{Fitted, Hashed};
 
 /// Up to this many bytes, hashing costs less than handing the work to another thread.
-const SMALL: usize = 16 << 10;
+const MAX_QUICK_BYTES: usize = 16 << 10;
 
 pub struct HashBlocks;
 
@@ -20,11 +18,9 @@ impl Operator for HashBlocks {
     type Output = Hashed;
 
     fn run(fitted: Fitted, _: NoSettings, _: Arc<Call>) -> Work<Hashed> {
-        let is_small = fitted.markdown.len() <= SMALL;
-        let hash = move || {
-            let texts = fitted.document.content.blocks.iter().map(|block| block.text.as_str());
-            Ok(Hashed { fingerprint: Fingerprint::new(&fitted.markdown, texts), fitted })
-        };
-        if is_small { Work::Done(hash()) } else { Work::cpu(hash) }
+        if fitted.markdown().len() <= MAX_QUICK_BYTES {
+            return Work::done(Hashed::new(fitted));
+        }
+        Work::cpu(|| Ok(Hashed::new(fitted)))
     }
 }

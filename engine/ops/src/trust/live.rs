@@ -2,37 +2,22 @@
 
 use std::{iter, sync::Arc};
 
+use compare::join;
 use doc::Block;
 use fit::MAX_BUDGET;
-use flow::{Arguments, Call, Failure, List, NoSettings, Operator, Work, object};
+use flow::{Arguments, Call, Code, Failure, List, NoSettings, Operator, Plan, Work, object};
 use formats::Page;
+use runtime::{CallContext, Fitted, Verification, parse_url};
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
 use trust::{Hash, Kind, Presented, Statement, Verdict};
 
-use super::{
-    sign::negative,
-    verify::{Exhibit, Verification},
-};
-use crate::{document::Fitted, join::join, parse_url};
+use super::{sign::negative, verify::Exhibit};
 
-/// The options that are also arguments of a read. No other may be set by a receipt.
-const REPLAYED: [&str; 14] = [
-    "prefer_llms_txt",
-    "compact_links",
-    "content_selectors",
-    "max_tokens",
-    "focus_query",
-    "fit_markdown",
-    "cursor",
-    "toc",
-    "json_blocks",
-    "json_tables",
-    "json_feed",
-    "semantic_chunking",
-    "rank_blocks",
-    "tag_trust",
-];
+/// Only the caller decides these, whatever a receipt says and whoever signed it.
+const NEVER_REPLAYED: [&str; 4] = ["url", "session_profile", "deadline_ms", "backend_policy"];
 
 /// A digest's share, or a filter, is a step that no argument of a read repeats.
 fn is_replayable(statement: &Statement) -> bool {
@@ -41,23 +26,39 @@ fn is_replayable(statement: &Statement) -> bool {
 
 pub struct Replay;
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Settings {
+    /// The part that repeats a read. A receipt's `options` set those of its arguments that have their names.
+    part: Option<String>,
+    /// The part whose arguments are set where a read cannot be repeated, so that the whole page is read.
+    whole_part: Option<String>,
+}
+
 impl Operator for Replay {
     const NAME: &'static str = "replay";
     const ABOUT: &'static str =
         "Gives the arguments that repeat a receipt's read; none if the receipt does not verify.";
-    type Settings = NoSettings;
+    type Settings = Settings;
     type Input = Exhibit;
     type Output = List<Arguments>;
 
-    fn run(exhibit: Exhibit, _: NoSettings, _: Arc<Call>) -> Work<List<Arguments>> {
+    fn run(exhibit: Exhibit, settings: Settings, call: Arc<Call>) -> Work<List<Arguments>> {
         Work::cpu(move || {
-            let read = exhibit.verdict()?.is_verified().then(|| arguments(&exhibit.presented.statement));
-            Ok(read.into_iter().collect())
+            if !exhibit.verdict()?.is_verified() {
+                return Ok(List(Vec::new()));
+            }
+            let statement = &exhibit.presented.statement;
+            let part = if is_replayable(statement) {
+                settings.part.as_deref().unwrap_or("read_shaped")
+            } else {
+                settings.whole_part.as_deref().unwrap_or("read")
+            };
+            Ok(List::from_iter([arguments(statement, &*call.toolbox().plan(part)?)]))
         })
     }
 }
 
-fn arguments(statement: &Statement) -> Arguments {
+fn arguments(statement: &Statement, part: &Plan) -> Arguments {
     let Statement { url, backend, options, .. } = statement;
     // Some tools read the whole page whatever its fragment.
     let url = if options.contains_key("fragment") { url } else { url.split('#').next().unwrap_or(url) };
@@ -67,8 +68,11 @@ fn arguments(statement: &Statement) -> Arguments {
         "playbook_policy": if options.contains_key("playbook") { "auto" } else { "off" },
         "max_tokens": MAX_BUDGET,
     }));
-    let names = if is_replayable(statement) { &REPLAYED[..] } else { &REPLAYED[..1] };
-    arguments.extend(names.iter().filter_map(|&name| Some((name.to_owned(), options.get(name)?.clone()))));
+    for (name, value) in options {
+        if part.args().contains_key(name) && !NEVER_REPLAYED.contains(&name.as_str()) {
+            arguments.insert(name.clone(), value.clone());
+        }
+    }
     Arguments(arguments)
 }
 
@@ -87,9 +91,9 @@ impl Operator for CheckLive {
             Some(Ok(now)) => compare(&exhibit, &now),
             Some(Err(failure)) => {
                 let then = &exhibit.presented.statement;
-                let verdict = match failure.code.as_str() {
-                    code if then.failure_code.as_deref() == Some(code) => Verdict::Verified,
-                    "stale_cursor" | "content_selectors_miss" => Verdict::Drifted,
+                let verdict = match failure.code {
+                    code if then.failure_code == Some(code.to_string()) => Verdict::Verified,
+                    Code::StaleCursor | Code::ContentSelectorsMiss => Verdict::Drifted,
                     _ if then.kind == Kind::Negative && negative(&failure).is_some() => Verdict::Drifted,
                     _ => Verdict::RefetchFailed,
                 };
@@ -100,7 +104,8 @@ impl Operator for CheckLive {
 }
 
 fn compare(exhibit: &Exhibit, now: &Fitted) -> Result<Verification, Failure> {
-    let (then, hash) = (&exhibit.presented.statement, Hash::of(&now.markdown));
+    let then = &exhibit.presented.statement;
+    let hash = Hash::of(now.markdown());
     if then.kind == Kind::Extraction && hash == then.content_hash.0 {
         return Ok(exhibit.conclude(Verdict::Verified, json!({})));
     }
@@ -122,8 +127,7 @@ fn compare(exhibit: &Exhibit, now: &Fitted) -> Result<Verification, Failure> {
 /// For each block that was signed, whether the page still has it. `None` if only their root is known.
 fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
     // What the budget cuts now may still be on the page.
-    let whole = now.compile.omitted.as_ref().map(|_| now.document.page.content().blocks).unwrap_or_default();
-    let live = || now.document.content.blocks.iter().chain(&whole);
+    let live = || now.blocks().iter().chain(now.document().selection().whole());
     let Some(markdown) = presented.markdown() else {
         let hashes: FxHashSet<_> = live().map(|block| Hash::leaf(&block.text)).collect();
         return Some(presented.leaves()?.iter().map(|leaf| hashes.contains(leaf)).collect());
@@ -134,7 +138,7 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
     let signed =
         Page::parse(markdown.as_bytes(), Some("text/markdown; charset=utf-8"), &url).map(|page| page.content().blocks);
     let signed = signed.unwrap_or_default();
-    let live = live().flat_map(sentences).chain([now.document.content.title.clone()]).collect();
+    let live = live().flat_map(sentences).chain([now.document().title().to_owned()]).collect();
     let groups = join(iter::once(live).chain(signed.iter().map(sentences)));
     let mut remains = vec![true; signed.len()];
     for gone in groups.iter().filter(|group| group.first().source != 0) {

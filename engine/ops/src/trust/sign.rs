@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use flow::{Call, Failure, Json, Object, Operator, Reads, Work};
+use runtime::{CallContext, Hashed, Signed, Signer};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use trust::{Key, Receipt, Statement};
+use trust::Statement;
 
-use super::Signer;
-use crate::{
-    context::CallContext,
-    document::{Document, Hashed, Signed},
-};
+/// Up to this many blocks, one signature costs less than handing the work to another thread.
+const MAX_QUICK_BLOCKS: usize = 256;
 
 pub struct Sign;
 
@@ -31,14 +29,11 @@ impl Operator for Sign {
     type Output = Signed;
 
     fn run(mut hashed: Hashed, Settings { emit_capsule }: Settings, call: Arc<Call>) -> Work<Signed> {
-        // One signature costs less than handing the work to another thread.
-        let is_quick = call.services().signer.is_ready() && !emit_capsule && hashed.fingerprint.leaves.len() <= 256;
+        let is_small = hashed.fingerprint().leaves.len() <= MAX_QUICK_BLOCKS && !emit_capsule;
+        let is_quick = is_small && call.services().signer.is_ready();
         let sign = move || {
-            let key = call.services().signer.key_or_warn(&mut hashed.fitted.document.notes);
-            let receipt = key.map(|key| receipt(&hashed, key));
-            let receipt =
-                if emit_capsule { receipt.map(|it| it.with_capsule(&hashed.fitted.markdown)) } else { receipt };
-            Ok(Signed { hashed, receipt })
+            let key = call.services().signer.key_or_warn(hashed.notes());
+            Ok(Signed::new(hashed, key, Signer::stamp(), emit_capsule))
         };
         if is_quick { Work::Done(sign()) } else { Work::cpu(sign) }
     }
@@ -57,27 +52,13 @@ impl Operator for Sign {
     }
 }
 
-fn receipt(hashed: &Hashed, key: &Key) -> Receipt {
-    let Document { origin, steps, .. } = &hashed.fitted.document;
-    let (url, final_url) = (&origin.requested, origin.final_url.as_str());
-    let statement = Statement::extraction(url, final_url, &origin.backend, Signer::stamp(), &hashed.fingerprint);
-    Receipt { block_leaves: hashed.block_leaves(), ..statement.with_options(steps.clone()).sign(key) }
-}
-
-/// Whether a failure means that the page is there, but not for this reader.
-pub fn is_wall(code: &str) -> bool {
-    matches!(code, "http_401" | "http_403" | "captcha_or_challenge" | "requires_login")
-}
-
-/// Whether the server itself refused: the page is walled or missing.
-pub fn is_refusal(code: &str) -> bool {
-    is_wall(code) || matches!(code, "http_404" | "http_410")
-}
-
 /// What a negative receipt says of this failure. Only a server's own refusal gets one: the rest may be our fault.
 pub(super) fn negative(failure: &Failure) -> Option<Statement> {
-    let code = Some(failure.code.as_str()).filter(|&code| is_refusal(code))?;
-    let (urls, backend) = (failure.fields.get("url")?, failure.fields.get("backend")?.as_str()?);
+    if !failure.code.is_refusal() {
+        return None;
+    }
+    let text = |path| flow::field(&failure.fields, path)?.as_str();
     let status = failure.details.get("statusCode").and_then(Json::as_u64).and_then(|status| status.try_into().ok());
-    Some(Statement::negative(urls["url"].as_str()?, urls["finalUrl"].as_str()?, backend, Signer::stamp(), code, status))
+    let code = failure.code.to_string();
+    Some(Statement::negative(text("url.url")?, text("url.finalUrl")?, text("backend")?, Signer::stamp(), &code, status))
 }

@@ -3,41 +3,11 @@
 use std::sync::Arc;
 
 use flow::{Call, Data, Failure, Json, NoSettings, Object, Operator, Reads, Work, object};
+use runtime::{CallContext, Verification, receipt_failure, reply_type};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trust::{Citation, Hash, Malformed, Presented, PublicKey, Verdict, history, merkle::Tree};
-
-use super::Signer;
-use crate::{context::CallContext, document::Notes};
-
-/// A verdict, and what goes with it.
-#[derive(Clone)]
-pub struct Verification {
-    pub verdict: Verdict,
-    pub fields: Object,
-}
-
-impl Data for Verification {
-    const NAME: &'static str = "Verification";
-
-    fn reply(self) -> Object {
-        let mut reply = object(json!({ "verified": self.verdict.is_verified(), "verdict": self.verdict }));
-        reply.extend(self.fields);
-        let mut notes = Notes::default();
-        if self.verdict == Verdict::UnknownKey {
-            let reason =
-                "Another key signed this. Get its PEM from the signer (`occamflow keys export`) and pass that.";
-            notes.decisions.push(flow::Decision::new("pass_public_key", reason));
-        }
-        notes.add_to(&mut reply);
-        reply
-    }
-}
-
-pub fn malformed(error: Malformed) -> Failure {
-    Failure::new(error.code(), error)
-}
 
 /// A well-formed receipt, and the one key that is trusted to have signed it.
 #[derive(Clone)]
@@ -48,7 +18,7 @@ pub struct Exhibit {
 
 impl Exhibit {
     pub fn verdict(&self) -> Result<Verdict, Failure> {
-        self.presented.verify(self.key.as_ref()).map_err(malformed)
+        self.presented.verify(self.key.as_ref()).map_err(receipt_failure)
     }
 
     /// What the receipt says is repeated only once its signature holds.
@@ -65,17 +35,10 @@ impl Exhibit {
 
 impl Data for Exhibit {
     const NAME: &'static str = "Exhibit";
+    const FIELDS: &'static [&'static str] = &["unverified"];
 
     fn reply(self) -> Object {
         object(json!({ "unverified": self.presented.statement }))
-    }
-}
-
-/// The key given, or else this machine's. One that a receipt carries is never trusted.
-pub fn trusted_key(pem: Option<&str>, signer: &Signer) -> Result<Option<PublicKey>, Failure> {
-    match pem.map(PublicKey::from_pem) {
-        Some(key) => key.map(Some).map_err(|error| Failure::invalid_argument("public_key", format_args!("is {error}"))),
-        None => signer.public_key().map_err(|error| Failure::new("state_unavailable", error)),
     }
 }
 
@@ -83,7 +46,7 @@ pub struct Present;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PresentSettings {
-    /// A receipt, its bare `signed`, a capsule, or a whole reply.
+    /// A receipt, its id, its bare `signed`, a capsule, or a whole reply.
     receipt: Json,
     /// The text that the receipt is said to cover.
     markdown: Option<String>,
@@ -98,11 +61,12 @@ impl Operator for Present {
     type Input = ();
     type Output = Exhibit;
 
-    fn run((): (), settings: PresentSettings, call: Arc<Call>) -> Work<Exhibit> {
+    fn run((): (), mut settings: PresentSettings, call: Arc<Call>) -> Work<Exhibit> {
         Work::cpu(move || {
-            let presented = Presented::parse(&settings.receipt).map_err(malformed)?;
+            call.services().receipts.expand(&mut settings.receipt)?;
+            let presented = Presented::parse(&settings.receipt).map_err(receipt_failure)?;
             let presented = settings.markdown.into_iter().fold(presented, Presented::with_markdown);
-            Ok(Exhibit { presented, key: trusted_key(settings.public_key.as_deref(), &call.services().signer)? })
+            Ok(Exhibit { presented, key: call.services().signer.trusted_key(settings.public_key.as_deref())? })
         })
     }
 
@@ -137,7 +101,7 @@ pub struct ProveSettings {
     block_index: usize,
 }
 
-reply_type!(Proof);
+reply_type!(Proof: blockIndex, leaf, proof);
 
 impl Operator for Prove {
     const NAME: &'static str = "prove";
@@ -152,7 +116,7 @@ impl Operator for Prove {
         _: Arc<Call>,
     ) -> Work<Proof> {
         Work::cpu(move || {
-            let refuse = |cause| malformed(Malformed::shape(cause));
+            let refuse = |cause| receipt_failure(Malformed::shape(cause));
             let leaves = presented.leaves().ok_or_else(|| {
                 refuse("a proof needs all of the receipt's `blockLeaves`: read with json_blocks, in a budget that holds them")
             })?;
@@ -194,10 +158,10 @@ impl Operator for CheckCitation {
     fn run(exhibit: Exhibit, settings: CitationSettings, _: Arc<Call>) -> Work<Verification> {
         Work::cpu(move || {
             let proof: Result<Vec<Hash>, _> = settings.proof.iter().map(|hash| hash.parse()).collect();
-            let proof = proof.map_err(|cause| malformed(Malformed::shape(format!("in `proof`, {cause}"))))?;
+            let proof = proof.map_err(|cause| receipt_failure(Malformed::shape(format!("in `proof`, {cause}"))))?;
             let citation = Citation { block_index: settings.block_index, text: settings.block_text, proof };
             let verdict = exhibit.presented.verify_citation(&citation, exhibit.key.as_ref());
-            Ok(exhibit.conclude(verdict.map_err(malformed)?, json!({ "blockIndex": citation.block_index })))
+            Ok(exhibit.conclude(verdict.map_err(receipt_failure)?, json!({ "blockIndex": citation.block_index })))
         })
     }
 }
@@ -221,11 +185,11 @@ impl Operator for CheckHistory {
 
     fn run((): (), HistorySettings { receipt, public_key }: HistorySettings, call: Arc<Call>) -> Work<Verification> {
         Work::cpu(move || {
-            let key = trusted_key(public_key.as_deref(), &call.services().signer)?;
+            let key = call.services().signer.trusted_key(public_key.as_deref())?;
             let entries = Vec::<Object>::deserialize(receipt.get("history").unwrap_or(&receipt))
                 .map_err(|_| Malformed::shape("expected the `history` of a watch: a list of entries"));
             let checked = entries.and_then(|entries| Ok((history::verify(&entries, key.as_ref())?, entries.len())));
-            let ((verdict, blamed), length) = checked.map_err(malformed)?;
+            let ((verdict, blamed), length) = checked.map_err(receipt_failure)?;
             let blame = if verdict == Verdict::HistoryInvalid { "brokenAt" } else { "firstUnproven" };
             Ok(Verification { verdict, fields: object(json!({ "entries": length, blame: blamed })) })
         })

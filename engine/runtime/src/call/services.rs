@@ -1,0 +1,79 @@
+//! What operators share for the life of the process. Making it does no I/O: each part starts on first need.
+
+use std::{ops::RangeInclusive, path::PathBuf};
+
+use net::{SettingError, Settings};
+use playbook::{Found, Shelf};
+use store::{Store, create_private_dir};
+use url::Url;
+
+use crate::state::{Atlas, Background, Memory, Receipts, Signer};
+
+/// The sizes that a caller may declare for its context.
+pub const CONTEXT_TOKENS: RangeInclusive<usize> = 1024..=2_000_000;
+
+pub struct Services {
+    pub settings: Settings,
+    /// May not exist yet, and may not be writable.
+    pub state_dir: PathBuf,
+    pub net: net::Client,
+    pub models: models::Models,
+    pub cache_capacity: u32,
+    pub signer: Signer,
+    pub store: Store,
+    pub playbooks: Shelf,
+    pub background: Background,
+    pub atlas: Atlas,
+    pub memory: Memory,
+    pub receipts: Receipts,
+    /// The context size that a caller has until it declares one.
+    pub context_tokens: Option<usize>,
+}
+
+impl Services {
+    pub fn new(settings: Settings) -> Result<Self, SettingError> {
+        let state_dir = settings.parse("OCCAM_STATE_DIR")?.or_else(|| Some(dirs::data_local_dir()?.join("occamflow")));
+        let state_dir: PathBuf =
+            state_dir.ok_or_else(|| SettingError::new("OCCAM_STATE_DIR", "is needed: there is no home folder"))?;
+        let net = net::Config::from_settings(&settings)?;
+        Ok(Self {
+            net: net::Client::new(net),
+            models: models::Models::new(&settings)?,
+            cache_capacity: settings.parse("OCCAM_CACHE_MAX_BYTES")?.unwrap_or(256 << 20),
+            signer: Signer::new(&settings, &state_dir)?,
+            store: Store::new(&state_dir),
+            playbooks: Shelf::new(&settings, &state_dir),
+            background: Default::default(),
+            atlas: Atlas::default(),
+            memory: Memory::default(),
+            receipts: Receipts::new(&state_dir, settings.parse("OCCAM_RECEIPTS_MAX_BYTES")?.unwrap_or(64 << 20)),
+            context_tokens: starting_context(&settings)?,
+            state_dir,
+            settings,
+        })
+    }
+
+    pub fn playbook_for(&self, url: &Url) -> Option<Found> {
+        self.playbooks.find(url, || self.signer.public_key().ok().flatten())
+    }
+
+    pub fn sessions(&self) -> net::SessionFolder {
+        net::SessionFolder(self.state_dir.join("sessions"))
+    }
+
+    pub fn import_session(&self, id: &str, import: net::Import) -> Result<net::Session, net::SessionError> {
+        let folder = self.sessions();
+        let unwritable =
+            |error| net::SessionError::Invalid { id: id.into(), problem: format!("cannot be written: {error}") };
+        create_private_dir(&folder.0).map_err(unwritable)?;
+        folder.save(id, import)
+    }
+}
+
+fn starting_context(settings: &Settings) -> Result<Option<usize>, SettingError> {
+    const NAME: &str = "OCCAM_CLIENT_CONTEXT_TOKENS";
+    match settings.parse(NAME)? {
+        Some(tokens) if !CONTEXT_TOKENS.contains(&tokens) => Err(SettingError::new(NAME, "is from 1024 to 2000000")),
+        tokens => Ok(tokens),
+    }
+}

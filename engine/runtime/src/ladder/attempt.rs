@@ -1,0 +1,129 @@
+//! One try at getting a page.
+
+use std::{sync::Arc, time::Duration};
+
+use flow::{Code, Data, Failure, Object, object};
+use formats::{Format, Page, PageError};
+use html::{Html, Verdict};
+use net::{Policy, Response};
+use serde_json::json;
+
+use super::{Body, Route, admission::PageSlot};
+use crate::{
+    reply::{Notes, with_status},
+    values::{Origin, Playbook},
+};
+
+#[derive(Clone)]
+pub struct Attempt {
+    pub route: Route,
+    pub origin: Origin,
+    pub status: u16,
+    pub body: Body,
+    pub latency: Duration,
+    /// Becomes the start of the document's `steps`.
+    pub steps: Object,
+    pub notes: Notes,
+    retry_after: Option<Duration>,
+    page: Arc<PageSlot>,
+}
+
+impl Attempt {
+    /// Waits until there is memory for the page.
+    pub async fn new(route: Route, origin: Origin, response: Response, latency: Duration) -> Self {
+        let page = PageSlot::admit(&response.body).await;
+        Self {
+            route,
+            origin,
+            status: response.status,
+            retry_after: response.retry_after(),
+            body: Body { content_type: response.content_type().map(str::to_owned), bytes: response.body },
+            latency,
+            steps: Object::new(),
+            notes: Notes::default(),
+            page,
+        }
+    }
+
+    /// Why the page cannot be used, if it cannot. Belongs on the CPU pool.
+    pub fn check(&self) -> Result<(), Failure> {
+        let (code, message) = match (self.page().map(|page| page.verdict()), self.status) {
+            (Ok(Verdict::Challenge), _) => (Code::CaptchaOrChallenge, "The site answered with a bot check"),
+            (_, status @ 300..) => {
+                return Err(self.fail(Code::Http(status), format_args!("The server answered {status}")));
+            }
+            (Ok(Verdict::LoginWall), _) => (Code::RequiresLogin, "The page is only a sign-in form"),
+            (Ok(verdict @ (Verdict::Thin | Verdict::ScriptShell)), _) if self.will_do(verdict) => return Ok(()),
+            (Ok(Verdict::ScriptShell), _) => (Code::ThinExtract, "The page has next to no text until scripts fill it"),
+            (Ok(Verdict::Thin), _) => (Code::ThinExtract, "The page has next to no text"),
+            (verdict, _) => return verdict.map(drop),
+        };
+        Err(self.fail(code, message))
+    }
+
+    /// Whether a page that looks empty is of use all the same.
+    fn will_do(&self, verdict: Verdict) -> bool {
+        let Route { policy, playbook, accepts_thin, .. } = &self.route;
+        let browser_is_next =
+            verdict == Verdict::ScriptShell && *policy == Policy::HttpThenBrowser && self.origin.backend == "http";
+        let finds_content =
+            |playbook: &Playbook| self.page().is_ok_and(|page| playbook.finds_content(&page, &self.origin.final_url));
+        (*accepts_thin && !browser_is_next) || playbook.as_ref().is_some_and(finds_content)
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        Format::of(&self.body.bytes, self.body.content_type.as_deref(), &self.origin.final_url).ok()
+    }
+
+    /// Parsed once, on first need, so it belongs on the CPU pool.
+    pub fn page(&self) -> Result<Arc<Page>, Failure> {
+        let body = &self.body;
+        let url = &self.origin.final_url;
+        let parse = || match self.route.is_paging.then(|| body.recall(url)).flatten() {
+            Some(page) => Ok(page),
+            None => Page::parse(&body.bytes, body.content_type.as_deref(), url).map(Arc::new),
+        };
+        self.page.get_or_parse(parse).map_err(|error| self.unreadable(error))
+    }
+
+    /// `page` as CSS selectors need it.
+    pub fn html_of<'a>(&self, page: &'a Page) -> Result<&'a Html, Failure> {
+        page.html().ok_or_else(|| self.fail(Code::UnsupportedContentType, "Selectors need an HTML page"))
+    }
+
+    pub fn unreadable(&self, error: PageError) -> Failure {
+        let code = match error {
+            PageError::Unsupported(_) => Code::UnsupportedContentType,
+            PageError::TooManyParts(_) => Code::ResponseTooLarge,
+            _ => Code::ExtractionFailed,
+        };
+        self.fail(code, error)
+    }
+
+    /// A failure that says where the attempt ended, as a negative receipt needs it.
+    pub fn fail(&self, code: Code, message: impl std::fmt::Display) -> Failure {
+        let failure = with_status(Failure::new(code, message), self.status, self.retry_after);
+        failure.field("url", self.origin.urls()).field("backend", self.origin.backend.as_str())
+    }
+}
+
+impl Data for Attempt {
+    const NAME: &'static str = "Attempt";
+    const FIELDS: &'static [&'static str] = &["url", "backend", "statusCode", "contentType", "bytes"];
+
+    fn reply(self) -> Object {
+        let Self { origin, status, body: Body { content_type, bytes }, .. } = self;
+        object(
+            json!({ "url": origin.urls(), "backend": origin.backend, "statusCode": status, "contentType": content_type, "bytes": bytes.len() }),
+        )
+    }
+
+    fn summary(&self) -> String {
+        format!("{} {}, {} bytes", self.origin.backend, self.status, self.body.bytes.len())
+    }
+
+    fn bytes(&self) -> usize {
+        // Its parsed page is counted too, roughly.
+        self.body.bytes.len() * 4
+    }
+}

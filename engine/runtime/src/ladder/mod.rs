@@ -1,0 +1,17 @@
+//! From a URL to a document: the rungs of the ladder, and what an attempt's page is turned into.
+
+mod admission;
+mod attempt;
+mod child;
+mod climb;
+mod content;
+mod llms_txt;
+mod parsed;
+mod route;
+
+pub(crate) use admission::reserve;
+pub use attempt::Attempt;
+pub use child::PDF_COMMAND;
+pub use climb::{escalate, first_try, may_pass_higher};
+pub use parsed::Body;
+pub use route::Route;

@@ -1,0 +1,101 @@
+//! The links that a page, a sitemap or a search gives.
+
+use doc::{Block, Feed, text::shortened};
+use fit::rank::{self, Relevance};
+use flow::object;
+use indexmap::{IndexMap, map::Entry};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{Document, Origin, Rows, records::words_of};
+
+const MAX_URL_BYTES: usize = 2048;
+const MAX_TITLE_CHARS: usize = 150;
+const MAX_SNIPPET_CHARS: usize = 400;
+/// What a reader has no use for.
+const ASSET_EXTENSIONS: &str = "7z apk avi avif bmp css deb dmg eot exe gif gz ico iso jpeg jpg mov mp3 mp4 msi ogg \
+    png rar rpm svg tar tgz ttf wav webm webp woff woff2 xz zip";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub url: Url,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
+}
+
+impl Link {
+    /// `None` for what cannot be fetched. The fragment goes, since a link stands for a whole page.
+    pub fn new(mut url: Url, title: &str, snippet: &str) -> Option<Self> {
+        url.set_fragment(None);
+        if !matches!(url.scheme(), "http" | "https") || url.as_str().len() > MAX_URL_BYTES {
+            return None;
+        }
+        Some(Self { url, title: label(title, MAX_TITLE_CHARS), snippet: label(snippet, MAX_SNIPPET_CHARS) })
+    }
+
+    /// A repeated URL keeps its first place, and the first title that it has anywhere.
+    pub fn distinct(links: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut distinct = IndexMap::<Url, Self>::new();
+        for link in links {
+            match distinct.entry(link.url.clone()) {
+                Entry::Occupied(mut first) if first.get().title.is_none() => first.get_mut().title = link.title,
+                Entry::Occupied(_) => {}
+                Entry::Vacant(place) => _ = place.insert(link),
+            }
+        }
+        distinct.into_values().collect()
+    }
+
+    /// The other pages that a page leads to: its feed's entries, the links in its blocks, and then `others`.
+    pub fn of_page(origin: &Origin, feed: Option<&Feed>, blocks: &[Block], others: &[doc::Link]) -> Vec<Self> {
+        let entries = feed.iter().flat_map(|feed| &feed.items);
+        let entries = entries.filter_map(|item| Self::new(item.link.parse().ok()?, &item.title, ""));
+        let written = blocks.iter().flat_map(Block::links).chain(others.iter().cloned());
+        let links = entries.chain(written.filter_map(|link| Self::new(link.url, &link.text, "")));
+        let own = [&origin.url, &origin.final_url].map(|url| &url[..url::Position::AfterQuery]);
+        Self::distinct(links.filter(|link| !own.contains(&link.url.as_str()) && !is_asset(link.url.path())))
+    }
+
+    /// How well each link's title, snippet and path match a query.
+    pub fn relevance(links: &[Self], query: &str) -> Vec<Relevance> {
+        let texts: Vec<_> = links.iter().map(|link| words_of(&object(link)).into_owned()).collect();
+        rank::texts(query, &texts)
+    }
+
+    /// `site` is the URL that was asked for, and where its redirects ended.
+    pub fn rows(links: Vec<Self>, site: [&Url; 2], budget: Option<usize>) -> Rows {
+        let row = |link: Self| {
+            let is_on_site = site.iter().any(|home| is_on_site(&link.url, home));
+            let mut row = object(link);
+            row.insert(Rows::SAME_SITE.into(), is_on_site.into());
+            row
+        };
+        Rows::new("links", links.into_iter().map(row), budget)
+    }
+}
+
+impl Document {
+    /// Those in its blocks first. The operator that asks has to declare its need of [`super::Extras::LINKS`].
+    pub fn all_links(&self) -> Vec<Link> {
+        Link::of_page(self.origin(), self.feed(), self.blocks(), &self.extras().links)
+    }
+}
+
+fn label(text: &str, max_chars: usize) -> Option<String> {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    (!text.is_empty()).then(|| shortened(&text, max_chars))
+}
+
+fn is_asset(path: &str) -> bool {
+    let Some((_, extension)) = path.rsplit_once('.') else { return false };
+    extension.len() <= 4 && ASSET_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// With or without `www.`, and on its subdomains.
+fn is_on_site(url: &Url, home: &Url) -> bool {
+    let site = home.host_str().unwrap_or_default().trim_start_matches("www.");
+    let subdomain = url.host_str().and_then(|host| host.strip_suffix(site));
+    url.port() == home.port() && subdomain.is_some_and(|name| name.is_empty() || name.ends_with('.'))
+}
