@@ -2,66 +2,85 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,
 };
 
 use axum::{
+    body::Body,
     extract::{Request, State},
-    http::{HeaderMap, Method},
+    http::{HeaderMap, Method, StatusCode},
     middleware::Next,
     response::Response,
 };
+use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::{SessionId, SessionManager, session::local::LocalSessionManager};
 
 const MAX_SESSIONS: usize = 512;
 
 pub struct Sessions {
     manager: Arc<LocalSessionManager>,
-    last_used: Mutex<HashMap<SessionId, Instant>>,
+    uses: Mutex<HashMap<SessionId, Use>>,
+}
+
+struct Use {
+    last: Instant,
+    /// Each answer that is still on its way holds a clone.
+    answering: Arc<()>,
 }
 
 impl Sessions {
     pub fn new(manager: Arc<LocalSessionManager>) -> Self {
-        Self { manager, last_used: Mutex::default() }
+        Self { manager, uses: Mutex::default() }
     }
 
-    fn touch(&self, id: &SessionId, is_ending: bool) {
-        let mut last_used = self.last_used.lock().unwrap_or_else(PoisonError::into_inner);
-        if is_ending {
-            last_used.remove(id);
-        } else if let Some(time) = last_used.get_mut(id) {
-            *time = Instant::now();
-        }
+    fn uses(&self) -> MutexGuard<'_, HashMap<SessionId, Use>> {
+        self.uses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Gives the session that has to make room.
-    fn add(&self, id: SessionId) -> Option<SessionId> {
-        let mut last_used = self.last_used.lock().unwrap_or_else(PoisonError::into_inner);
-        last_used.insert(id, Instant::now());
-        if last_used.len() <= MAX_SESSIONS {
-            return None;
+    fn touch(&self, id: &SessionId) -> Option<Arc<()>> {
+        let mut uses = self.uses();
+        let session = uses.get_mut(id)?;
+        session.last = Instant::now();
+        Some(session.answering.clone())
+    }
+
+    /// Gives the sessions that have to make room. One with a call in flight never does.
+    fn add(&self, id: SessionId) -> Vec<SessionId> {
+        let mut uses = self.uses();
+        let mut ended = Vec::new();
+        while uses.len() >= MAX_SESSIONS {
+            let idle = uses.iter().filter(|(_, session)| Arc::strong_count(&session.answering) == 1);
+            let Some(oldest) = idle.min_by_key(|(_, session)| session.last).map(|(id, _)| id.clone()) else { break };
+            uses.remove(&oldest);
+            ended.push(oldest);
         }
-        let oldest = last_used.iter().min_by_key(|(_, time)| **time)?.0.clone();
-        last_used.remove(&oldest);
-        Some(oldest)
+        uses.insert(id, Use { last: Instant::now(), answering: Arc::default() });
+        ended
     }
 }
 
 /// Ends the session that has been silent longest. Its client gets a 404, on which MCP has it start a new one.
 pub async fn bound(State(sessions): State<Arc<Sessions>>, request: Request, next: Next) -> Response {
-    if let Some(id) = session_id(request.headers()) {
-        sessions.touch(&id, request.method() == Method::DELETE);
-        return next.run(request).await;
+    let Some(id) = session_id(request.headers()) else {
+        let response = next.run(request).await;
+        for ended in session_id(response.headers()).map(|id| sessions.add(id)).unwrap_or_default() {
+            if let Err(error) = sessions.manager.close_session(&ended).await {
+                tracing::debug!(%error, "an idle session had already ended");
+            }
+        }
+        return response;
+    };
+    let method = request.method().clone();
+    let answering = sessions.touch(&id);
+    if method == Method::DELETE {
+        sessions.uses().remove(&id);
     }
     let response = next.run(request).await;
-    if let Some(id) = session_id(response.headers())
-        && let Some(oldest) = sessions.add(id)
-        && let Err(error) = sessions.manager.close_session(&oldest).await
-    {
-        tracing::debug!(%error, "an idle session had already ended");
+    if method != Method::POST || response.status() != StatusCode::OK {
+        return response;
     }
-    response
+    response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = answering.as_ref())))
 }
 
 fn session_id(headers: &HeaderMap) -> Option<SessionId> {

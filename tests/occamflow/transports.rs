@@ -291,6 +291,8 @@ async fn on_stdio_an_oversized_request_is_answered_wherever_its_id_stands() {
 #[tokio::test]
 async fn the_session_that_was_silent_longest_makes_room_for_a_new_one() {
     let server = Server::start("--http", &[]).await;
+    let mut waiting = server.connect(&[]).await.unwrap();
+    let _page = stalled_read(&mut waiting, 1).await;
     let active = server.connect(&[]).await.unwrap();
     let silent = server.connect(&[]).await.unwrap();
     let ping = async |connection: &Connection| {
@@ -298,9 +300,10 @@ async fn the_session_that_was_silent_longest_makes_room_for_a_new_one() {
         post(url, headers, json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}).to_string()).await.status()
     };
     assert_eq!(ping(&active).await, StatusCode::OK);
-    for _ in 2..=512 {
+    for _ in 3..=512 {
         server.connect(&[]).await.unwrap();
     }
+    assert_eq!(ping(&waiting).await, StatusCode::OK);
     assert_eq!([ping(&active).await, ping(&silent).await], [StatusCode::OK, StatusCode::NOT_FOUND]);
 }
 

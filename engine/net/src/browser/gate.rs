@@ -154,3 +154,30 @@ impl Head {
         head
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::access::{Allowed, Proxies};
+
+    #[tokio::test]
+    async fn the_way_to_the_operators_proxy_needs_the_password() {
+        let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let address = proxy.local_addr().unwrap().to_string();
+        let proxies = Proxies::from_settings(&[("HTTP_PROXY", &address)].into_iter().collect()).unwrap();
+        let access = Access { allowed: Allowed::All, proxies, max_response_bytes: 1 };
+        let request = Request::new(format!("http://{address}/").parse().unwrap());
+        let gate = Gate::bind().await.unwrap();
+        let stranger = async {
+            let mut stream = TcpStream::connect(gate.listener.local_addr()?).await?;
+            stream.write_all(format!("GET {} HTTP/1.1\r\n\r\n", request.url).as_bytes()).await?;
+            let mut answer = String::new();
+            stream.read_to_string(&mut answer).await.map(|_| answer)
+        };
+        tokio::select! {
+            error = gate.serve(&access, &request) => panic!("{error}"),
+            _ = proxy.accept() => panic!("the proxy was reached"),
+            answer = stranger => assert!(answer.unwrap().starts_with("HTTP/1.1 407")),
+        }
+    }
+}

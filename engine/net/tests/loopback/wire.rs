@@ -98,3 +98,19 @@ async fn a_socks_proxy_serves_both_rungs() {
     }
     assert!(direct.requests().is_empty() && !proxied.requests().concat().contains("proxy-authorization"));
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_missing_sandbox_is_named_with_its_remedy() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let chromium = folder.path().join("chromium");
+    std::fs::write(&chromium, "#!/bin/sh\necho 'FATAL: No usable sandbox!' >&2\necho '[end of stack trace]' >&2")
+        .unwrap();
+    std::fs::set_permissions(&chromium, PermissionsExt::from_mode(0o755)).unwrap();
+    let client = client(&[OPEN, ("OCCAM_BROWSER_EXECUTABLE_PATH", chromium.to_str().unwrap())]);
+    let error = client.render(&get(&Site::start(|_| html("")).await.url("/"))).await.unwrap_err();
+    assert!(error.to_string().contains("user namespaces"), "{error}");
+    assert!(error.remedy().unwrap().contains("chromium-sandbox"));
+}
