@@ -21,7 +21,7 @@ struct Settings {
 
 impl<I: Input, O: Carried, const INDEX: usize> Operator for Shape<I, O, INDEX> {
     const NAME: &'static str =
-        ["acquire", "escalate", "postprocess", "filter", "fit", "hash", "sign", "split_links", "extend_crawl"][INDEX];
+        ["acquire", "escalate", "postprocess", "filter", "fit", "hash", "sign", "flatten", "extend_crawl"][INDEX];
     const ABOUT: &'static str = "";
     type Settings = Settings;
     type Input = I;

@@ -19,8 +19,7 @@ use tokio::sync::Semaphore;
 
 use self::progress::Progress;
 
-/// A quarter of the server's, so that one client cannot shut the others out.
-const MAX_CALLS_PER_CONNECTION: usize = 256;
+/// Of all connections together.
 const MAX_CALLS: usize = 1024;
 
 /// Some hosts show a model nothing else until it has chosen a tool. It has 200 tokens.
@@ -38,12 +37,8 @@ pub struct Server {
 
 impl Server {
     pub fn new(toolbox: Arc<Toolbox>) -> Self {
-        Self {
-            toolbox,
-            connection: Arc::default(),
-            calls: Semaphore::new(MAX_CALLS_PER_CONNECTION),
-            needs_sessions: false,
-        }
+        let calls = Semaphore::new(toolbox.services.max_calls);
+        Self { toolbox, connection: Arc::default(), calls, needs_sessions: false }
     }
 
     /// For a transport on which only a session makes a connection. From 2026-07-28 the protocol has none, and a
@@ -102,8 +97,10 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(message, None));
         };
         let (Ok(_of_connection), Ok(_of_server)) = (self.calls.try_acquire(), CALLS.try_acquire()) else {
-            let limits =
-                format!("At most {MAX_CALLS_PER_CONNECTION} calls of a connection run at once, and {MAX_CALLS} in all");
+            let of_connection = self.toolbox.services.max_calls;
+            let limits = format!(
+                "At most {of_connection} calls of a connection run at once (OCCAM_MAX_CALLS), and {MAX_CALLS} in all"
+            );
             return Ok(response(Toolbox::failure_reply(Failure::new(Code::ServerBusy, limits).retryable())));
         };
         let progress = Progress::new(&context);

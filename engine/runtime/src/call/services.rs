@@ -1,6 +1,6 @@
 //! What operators share for the life of the process. Making it does no I/O: each part starts on first need.
 
-use std::{ops::RangeInclusive, path::PathBuf};
+use std::{num::NonZeroU16, ops::RangeInclusive, path::PathBuf};
 
 use net::{SettingError, Settings};
 use playbook::{Found, Shelf};
@@ -11,6 +11,8 @@ use crate::state::{Atlas, Background, Memory, Receipts, Signer};
 
 /// The sizes that a caller may declare for its context.
 pub const CONTEXT_TOKENS: RangeInclusive<usize> = 1024..=2_000_000;
+/// A quarter of what a server runs at once, so that one client cannot shut the others out.
+const DEFAULT_MAX_CALLS: u16 = 256;
 
 pub struct Services {
     pub settings: Settings,
@@ -28,6 +30,8 @@ pub struct Services {
     pub receipts: Receipts,
     /// The context size that a caller has until it declares one.
     pub context_tokens: Option<usize>,
+    /// How many calls of one connection may run at once.
+    pub max_calls: usize,
 }
 
 impl Services {
@@ -48,6 +52,7 @@ impl Services {
             memory: Memory::default(),
             receipts: Receipts::new(&state_dir, settings.parse("OCCAM_RECEIPTS_MAX_BYTES")?.unwrap_or(64 << 20)),
             context_tokens: starting_context(&settings)?,
+            max_calls: settings.parse("OCCAM_MAX_CALLS")?.map_or(DEFAULT_MAX_CALLS, NonZeroU16::get).into(),
             state_dir,
             settings,
         })

@@ -12,11 +12,11 @@ use formats::{Page, PageError};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 const MIB: usize = 1 << 20;
-/// What a page costs on its way to blocks, for each byte, tag and line of its body. An end tag costs nothing, but is
-/// not worth telling apart.
+/// The most that a page was seen to cost on its way to blocks, for each byte, start tag, line and Markdown mark.
 const COST_PER_BYTE: usize = 8;
-const COST_PER_TAG: usize = 300;
-const COST_PER_LINE: usize = 100;
+const COST_PER_START_TAG: usize = 550;
+const COST_PER_LINE: usize = 400;
+const COST_PER_MARK: usize = 100;
 /// A page that nothing has worked on at two checks in a row is waiting in a `gather`.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -44,7 +44,10 @@ pub async fn reserve(bytes: usize) -> SemaphorePermit<'static> {
 
 fn estimate(body: &[u8]) -> usize {
     let count = |byte| memchr::memchr_iter(byte, body).count();
-    body.len() * COST_PER_BYTE + count(b'<') * COST_PER_TAG + count(b'\n') * COST_PER_LINE
+    let start_tags = count(b'<') - memchr::memmem::find_iter(body, "</").count();
+    let as_html = start_tags * COST_PER_START_TAG;
+    let as_markdown = count(b'\n') * COST_PER_LINE + (count(b'|') + count(b'*') + count(b'[')) * COST_PER_MARK;
+    body.len() * COST_PER_BYTE + as_html.max(as_markdown)
 }
 
 /// The place of one body's page, which is parsed on first need.
