@@ -12,6 +12,7 @@ mod models;
 mod pdf_text;
 mod read;
 mod receipts;
+mod schema;
 mod serve;
 mod session;
 mod spec;
@@ -80,6 +81,8 @@ pub enum Command {
     Doctor(doctor::Doctor),
     #[command(subcommand)]
     Manual(manual::Manual),
+    #[command(subcommand)]
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -108,6 +111,7 @@ impl Command {
             Self::Connect(command) => command.run().await,
             Self::Doctor(command) => command.run(settings).await,
             Self::Manual(command) => command.run(&settings),
+            Self::Schema(command) => command.run(&settings),
             Self::Completions(command) => command.run(),
         }
     }

@@ -6,6 +6,7 @@ mod connect;
 mod golden;
 mod hardship;
 mod jobs;
+mod schemas;
 mod support;
 mod tools;
 mod transports;

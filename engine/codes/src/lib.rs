@@ -80,6 +80,9 @@ codes! {
     OutOfScope = "out_of_scope",
     RobotsDisallowed = "robots_disallowed",
 
+    // Specs of one's own
+    CommandFailed = "command_failed",
+
     // Verifying
     InvalidReceipt = "invalid_receipt",
     ReceiptNotFound = "receipt_not_found",

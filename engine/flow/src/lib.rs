@@ -13,6 +13,7 @@ mod operator;
 mod param;
 mod plan;
 mod run;
+mod schema;
 mod spec;
 mod value;
 
@@ -22,7 +23,7 @@ pub use codes::Code;
 pub use failure::{Decision, Failure};
 pub use library::Library;
 pub use mistake::{Mistake, did_you_mean};
-pub use operator::{Need, NoSettings, Operator, Reads, Signature, Work};
+pub use operator::{FOLDER, Need, NoSettings, Operator, Reads, Signature, Work};
 pub use param::{Kind, Param};
 pub use plan::Plan;
 pub use run::{Engine, on_cpu, warn};

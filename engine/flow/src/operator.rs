@@ -9,6 +9,9 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{Call, Carried, Code, Failure, Input, Json, Layout, Object, Param, Port, Type, Value};
 
+/// A fixed setting of this name is a path that starts at the folder of its spec.
+pub const FOLDER: &str = "folder";
+
 /// One step that specs can recombine. It holds no state: what it needs comes with the [`Call`].
 pub trait Operator: 'static {
     /// What a spec writes after `op =`.
@@ -22,6 +25,8 @@ pub trait Operator: 'static {
     /// What it needs in its input that an earlier operator adds only when asked, since it costs time or memory. That
     /// operator asks [`Call::needs`].
     const NEEDS: &'static [Need] = &[];
+    /// Settings that only a spec's own text may give, and no argument, field or element.
+    const FIXED: &'static [&'static str] = &[];
 
     /// The struct's fields, doc comments, defaults and ranges are the operator's declaration.
     type Settings: DeserializeOwned + JsonSchema;
@@ -124,6 +129,7 @@ pub struct Signature {
     pub settings: LazyLock<IndexMap<String, Param>>,
     pub(crate) layout: Option<Layout>,
     pub(crate) needs: &'static [Need],
+    pub(crate) fixed: &'static [&'static str],
     pub(crate) writes: bool,
     pub(crate) shapes_reply: bool,
     pub(crate) run: fn(Vec<Value>, Object, Arc<Call>) -> Work<Value>,
@@ -143,6 +149,7 @@ impl Signature {
             settings: LazyLock::new(Param::of_struct::<O::Settings>),
             layout: O::Output::layout(),
             needs: O::NEEDS,
+            fixed: O::FIXED,
             writes: O::WRITES,
             shapes_reply: O::SHAPES_REPLY,
             run: |values, settings, call| {

@@ -7,7 +7,7 @@ use serde_json::{Number, json};
 
 use crate::{Json, Object, did_you_mean};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     String,
@@ -115,7 +115,7 @@ fn as_float(number: &Number) -> f64 {
     number.as_f64().unwrap_or_default()
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Param {
     #[serde(rename = "type")]

@@ -1,5 +1,7 @@
 //! Where each setting of an operator, or argument of a part, gets its value.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 
 use super::{
@@ -7,7 +9,7 @@ use super::{
     node::{Draft, Target},
 };
 use crate::{
-    Library, Param, Spec,
+    FOLDER, Library, Mistake, Param, Spec,
     plan::Source,
     spec::{Action, At, NodeSpec},
 };
@@ -16,7 +18,7 @@ const FORWARD: &str = "forward";
 
 impl Library {
     /// What `"$name"` can mean in a spec: its own arguments, then those that its parts bring.
-    pub(super) fn visible_args<'a>(&'a self, spec: &'a Spec) -> IndexMap<&'a str, &'a Param> {
+    pub(crate) fn visible_args<'a>(&'a self, spec: &'a Spec) -> IndexMap<&'a str, &'a Param> {
         self.args_within(spec, &mut Vec::new())
     }
 
@@ -82,6 +84,10 @@ impl<'a> Checker<'a> {
         }
         let mut sources = Vec::new();
         for (&name, &param) in params {
+            if matches!(target, Target::Operator(operator) if operator.fixed.contains(&name)) {
+                sources.extend(self.fixed_setting(scope, draft, name, param).map(|source| (name.to_owned(), source)));
+                continue;
+            }
             let by_element = draft.element_as.as_deref() == Some(name);
             let source = match node.settings.iter().find(|(key, _)| key.value == name) {
                 Some((_, written)) => {
@@ -102,8 +108,7 @@ impl<'a> Checker<'a> {
                     self.bound(scope, name, param)
                 }
                 None if param.required && !by_element => {
-                    let mistake = spec.mistake(&draft.written.span, format!("this node needs the setting `{name}`"));
-                    self.report(mistake.help(format!("{name}: {}. {}", param.summary(), param.description)));
+                    self.report(missing(spec, draft, name, param));
                     continue;
                 }
                 None => Source::Literal(param.default.clone().unwrap_or_default()),
@@ -115,6 +120,28 @@ impl<'a> Checker<'a> {
             sources.push((name.to_owned(), source));
         }
         sources
+    }
+
+    /// See [`crate::Operator::FIXED`].
+    fn fixed_setting(&mut self, scope: &mut Scope<'a>, draft: &Draft, name: &str, param: &Param) -> Option<Source> {
+        let spec = scope.spec;
+        let value = match draft.written.value.settings.iter().find(|(key, _)| key.value == name) {
+            Some((_, written)) => match self.source(scope, name, param, written) {
+                Source::Literal(value) => value,
+                _ => {
+                    let mistake = spec.mistake(&written.span, format!("`{name}` has to be written out in the spec"));
+                    return self.fail(mistake.help("no argument or page may choose it"));
+                }
+            },
+            None if param.required => return self.fail(missing(spec, draft, name, param)),
+            None => param.default.clone().unwrap_or_default(),
+        };
+        if name != FOLDER {
+            return Some(Source::Literal(value));
+        }
+        let file = std::path::absolute(spec.file.name()).unwrap_or_default();
+        let folder = file.parent().unwrap_or(Path::new(".")).join(value.as_str().unwrap_or_default());
+        Some(Source::Literal(folder.to_string_lossy().into()))
     }
 
     /// `{tool, arguments}`, with those of the tool's arguments that the node brings.
@@ -139,4 +166,9 @@ impl<'a> Checker<'a> {
             self.report(spec.mistake(&key.span, format!("unknown setting `{}`", key.value)).suggest(&key.value, known));
         }
     }
+}
+
+fn missing(spec: &Spec, draft: &Draft, name: &str, param: &Param) -> Mistake {
+    let mistake = spec.mistake(&draft.written.span, format!("this node needs the setting `{name}`"));
+    mistake.help(format!("{name}: {}. {}", param.summary(), param.description))
 }

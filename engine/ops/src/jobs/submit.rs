@@ -5,8 +5,9 @@ use std::sync::Arc;
 use flow::{Call, Failure, Object, Operator, Work, object};
 use jobs::{Entry, JobError};
 use runtime::{
+    CallContext,
     jobs::{Progress, background_visit, job_failure, ledger_of, listed_task, look_after},
-    list_budget, usual_budget,
+    list_budget, parse_url, usual_budget,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -46,6 +47,9 @@ impl Operator for SubmitJob {
     fn run((): (), settings: Settings, call: Arc<Call>) -> Work<Progress> {
         Work::cpu(move || {
             let Settings { urls, forward: Forward { tool, arguments }, idempotency_key } = settings;
+            // The job's calls are made later, perhaps by another process, so it has to keep the passwords.
+            let with_password = |url: &str| Some(call.with_password(&parse_url(url).ok()?)?.into());
+            let urls: Vec<String> = urls.into_iter().map(|url| with_password(&url).unwrap_or(url)).collect();
             let scope = object(json!({ "request": Hash::of(json!([urls, tool, arguments]).to_string()) }));
             let id = job_id(idempotency_key)?;
             let mut visit = background_visit(&call, &tool, arguments)?;

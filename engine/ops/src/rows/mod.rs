@@ -1,5 +1,6 @@
 //! The verbs that act on any list: of a document's blocks, of rows, or of a fan-out's results.
 
+mod command;
 mod count;
 mod filter;
 mod flatten;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 pub fn register(library: &mut flow::Library) {
     library.add::<filter::Filter>().add::<rank::Rank>().add::<limit::Limit>();
     library.add::<count::Count>().add::<flatten::Flatten>().add::<join::Join>();
+    library.add::<command::Command>();
     library.add::<sets::Union>().add::<sets::Intersect>().add::<sets::Difference>();
 }
 

@@ -7,7 +7,7 @@ use playbook::{Found, Shelf};
 use store::{Store, create_private_dir};
 use url::Url;
 
-use crate::state::{Atlas, Background, Memory, Receipts, Signer};
+use crate::state::{Atlas, Background, Memory, Programs, Receipts, Signer};
 
 /// The sizes that a caller may declare for its context.
 pub const CONTEXT_TOKENS: RangeInclusive<usize> = 1024..=2_000_000;
@@ -27,6 +27,7 @@ pub struct Services {
     pub background: Background,
     pub atlas: Atlas,
     pub memory: Memory,
+    pub programs: Programs,
     pub receipts: Receipts,
     /// The context size that a caller has until it declares one.
     pub context_tokens: Option<usize>,
@@ -50,6 +51,7 @@ impl Services {
             background: Default::default(),
             atlas: Atlas::default(),
             memory: Memory::default(),
+            programs: Programs::default(),
             receipts: Receipts::new(&state_dir, settings.parse("OCCAM_RECEIPTS_MAX_BYTES")?.unwrap_or(64 << 20)),
             context_tokens: starting_context(&settings)?,
             max_calls: settings.parse("OCCAM_MAX_CALLS")?.map_or(DEFAULT_MAX_CALLS, NonZeroU16::get).into(),
