@@ -7,6 +7,7 @@ mod access;
 mod browser;
 mod client;
 mod config;
+mod fragment;
 mod http;
 mod policy;
 mod services;
@@ -16,6 +17,7 @@ pub use access::{Allowed, Endpoint, HostPattern, NetError, Proxies, SettingError
 pub use browser::BrowserConfig;
 pub use client::Client;
 pub use config::Config;
+pub use fragment::{hash_route, page_address, section_id};
 pub use http::{Accept, Download, Http, RedirectCheck, Request, Response, Robots};
 pub use policy::Policy;
 pub use services::{Managed, Search, SearchResult, ServiceError, Translator};

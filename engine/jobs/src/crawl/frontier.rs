@@ -194,7 +194,9 @@ fn settling_order(db: &Connection, reports: &[Report]) -> rusqlite::Result<Vec<u
 /// The canonical URL alone would not do: many sites name their home page, or a list's first page, on other pages too.
 fn claim(db: &Connection, url: &str, page: &Page, session_parameters: &BTreeSet<String>) -> rusqlite::Result<bool> {
     let reached = tracking::strip(&page.reached, session_parameters);
-    let canonical = tracking::strip(page.canonical.as_ref().unwrap_or(&reached), session_parameters);
+    let mut canonical = tracking::strip(page.canonical.as_ref().unwrap_or(&reached), session_parameters);
+    // Where nothing routes by fragment, `#/a` and `#/b` give the same text.
+    canonical.set_fragment(None);
     let keys = [reached.to_string(), format!("{canonical} {}", page.text_hash)];
     for key in &keys {
         if db.prepare_cached("SELECT 1 FROM claims WHERE key = ?1 AND url != ?2")?.exists([key, url])? {

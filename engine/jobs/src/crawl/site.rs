@@ -58,12 +58,12 @@ pub struct Site {
 impl Site {
     /// Reads robots.txt, and fails if it does not allow the first page.
     pub async fn open(
-        mut seed: Url,
+        seed: Url,
         patterns: Patterns,
         fetch_robots: FetchRobots,
         deadline: Option<Instant>,
     ) -> Result<Self, Refusal> {
-        seed.set_fragment(None);
+        let seed = net::page_address(&seed);
         let site =
             Self { seed, patterns, fetch_robots, deadline, robots: Mutex::default(), delay_ms: AtomicU64::default() };
         site.check_robots(&site.seed).await?;

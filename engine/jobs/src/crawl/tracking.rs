@@ -15,10 +15,9 @@ static WELL_KNOWN: LazyLock<Regex> = LazyLock::new(|| {
 });
 static IN_PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i);jsessionid=[^/;]*").expect("a valid pattern"));
 
-/// The URL without its fragment, the well-known tracking parameters and those named in `learned`.
+/// The URL without its section, the well-known tracking parameters and those named in `learned`.
 pub fn strip(url: &Url, learned: &BTreeSet<String>) -> Url {
-    let mut stripped = url.clone();
-    stripped.set_fragment(None);
+    let mut stripped = net::page_address(url);
     if url.path().contains(';') {
         stripped.set_path(&IN_PATH.replace_all(url.path(), ""));
     }

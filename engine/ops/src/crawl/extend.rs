@@ -8,7 +8,7 @@ use jobs::{
     pace::{MAX_TRIES, Setback},
 };
 use runtime::{
-    CallContext, Document, Extras,
+    CallContext, Document, Extras, Link,
     jobs::{Findings, refusal_failure},
 };
 
@@ -22,7 +22,7 @@ pub struct ExtendCrawl;
 impl Operator for ExtendCrawl {
     const NAME: &'static str = "extend_crawl";
     const ABOUT: &'static str = "Adds a round's pages to a crawl, and ranks the links that may be followed.";
-    const NEEDS: &'static [Need] = &[Extras::always(Extras::LINKS)];
+    const NEEDS: &'static [Need] = &[Extras::always(Extras::LINKS), Extras::always(Link::OF_THIN_PAGE)];
     type Settings = NoSettings;
     type Input = (Crawl, List<Document>);
     type Output = Crawl;
@@ -70,11 +70,14 @@ fn setback_of(item: &Item<Document>) -> Option<Setback> {
     Setback::of(&item.outcome.as_ref().err()?.summary())
 }
 
-/// It fails if the page could not be read, or lies where the crawl may not go.
+/// It fails if the page gave neither text nor links, or lies where the crawl may not go.
 async fn report(crawl: &Crawl, stop: &Stop, item: Arc<Item<Document>>) -> Result<Report, Failure> {
     let focus = crawl.focus.clone();
     let (page, leads) = on_cpu(move || {
-        let findings = Findings::of(item.outcome.as_ref().map_err(Failure::clone)?);
+        let findings = match &item.outcome {
+            Ok(document) => Findings::of(document),
+            Err(failure) => Findings::of_thin_page(&failure.fields).ok_or_else(|| failure.clone())?,
+        };
         let leads = findings.leads(focus.as_deref());
         Ok((findings.page, leads))
     })

@@ -19,22 +19,30 @@ pub struct Settings {
 impl Operator for PageLinks {
     const NAME: &'static str = "links";
     const ABOUT: &'static str = "The pages that a page links to: all of an attempt's, those in its main content first, or those in a document's blocks.";
-    const NEEDS: &'static [Need] = &[Extras::with(Extras::LINKS, "whole_page")];
+    const NEEDS: &'static [Need] = &[Extras::with(Extras::LINKS, "whole_page"), Extras::always(Link::OF_THIN_PAGE)];
     type Settings = Settings;
     type Input = Either<Attempt, Document>;
     type Output = Rows;
 
     fn run(input: Either<Attempt, Document>, settings: Settings, call: Arc<Call>) -> Work<Rows> {
         Work::cpu(move || {
-            let (origin, links) = match &input {
-                Either::Left(attempt) => (&attempt.origin, of_attempt(attempt)?),
-                Either::Right(document) if settings.whole_page => (document.origin(), document.all_links()),
-                Either::Right(document) => {
-                    (document.origin(), Link::of_page(document.origin(), None, document.blocks(), &[]))
-                }
+            let budget = usual_budget(&call);
+            let document = match input {
+                Either::Left(attempt) => return of_attempt(&attempt, budget),
+                Either::Right(document) => document,
             };
-            Ok(Link::rows(links, [&origin.url, &origin.final_url], usual_budget(&call)))
+            let origin = document.origin();
+            let links = if settings.whole_page {
+                document.all_links()
+            } else {
+                Link::of_page(origin, None, document.blocks(), &[])
+            };
+            Ok(Link::rows(links, [&origin.url, &origin.final_url], budget))
         })
+    }
+
+    fn on_failure(failure: Failure, call: Arc<Call>) -> Work<Rows> {
+        Work::cpu(move || of_thin_page(failure, usual_budget(&call)))
     }
 
     fn reads(settings: &Object, call: &Call) -> Reads {
@@ -42,19 +50,32 @@ impl Operator for PageLinks {
     }
 }
 
-/// A page that is only a menu is too thin to read, but fine to map.
-fn of_attempt(attempt: &Attempt) -> Result<Vec<Link>, Failure> {
+fn of_attempt(attempt: &Attempt, budget: Option<usize>) -> Result<Rows, Failure> {
+    const BROWSER_ADVICE: &str =
+        "Scripts build this page, and may add links. occam_digest's source_url follows them in a browser.";
     let thin = match attempt.check() {
         Err(failure) if failure.code != Code::ThinExtract => return Err(failure),
         outcome => outcome.err(),
     };
-    let page = attempt.page()?;
-    let content = page.content();
-    let links = Link::of_page(&attempt.origin, content.feed.as_ref(), &content.blocks, &page.links());
-    match thin {
-        Some(thin) if links.is_empty() => {
-            Err(thin.decide("use_sitemap", "The page shows no links without scripts. Map its sitemap."))
-        }
-        _ => Ok(links),
+    let links = attempt.links()?;
+    if let Some(thin) = thin
+        && links.is_empty()
+    {
+        let thin = thin.decide("use_sitemap", "The page shows no links without scripts. Map its sitemap.");
+        return Err(if attempt.needs_browser() { thin.decide("use_browser", BROWSER_ADVICE) } else { thin });
+    }
+    let mut rows = Link::rows(links, [&attempt.origin.url, &attempt.origin.final_url], budget);
+    if attempt.needs_browser() {
+        rows.notes.warn("scripts_not_run");
+        rows.notes.decide("use_browser", BROWSER_ADVICE);
+    }
+    Ok(rows)
+}
+
+/// A page that is only a menu is too thin to read, but fine to map.
+fn of_thin_page(failure: Failure, budget: Option<usize>) -> Result<Rows, Failure> {
+    match Link::of_thin_page(&failure.fields) {
+        Some((reached, links)) => Ok(Link::rows(links, [&reached, &reached], budget)),
+        None => Err(failure),
     }
 }

@@ -26,7 +26,7 @@ impl Operator for Sections {
     type Output = Document;
 
     fn run(mut document: Document, Settings { content_selectors }: Settings, _: Arc<Call>) -> Work<Document> {
-        let fragment = document.origin().url.fragment().filter(|fragment| !fragment.is_empty());
+        let fragment = net::section_id(&document.origin().url);
         let fragment = fragment.map(|fragment| percent_decode_str(fragment).decode_utf8_lossy().into_owned());
         if fragment.is_none() && content_selectors.is_empty() {
             return Work::done(document);

@@ -61,7 +61,10 @@ impl Operator for Replay {
 fn arguments(statement: &Statement, part: &Plan) -> Arguments {
     let Statement { url, backend, options, .. } = statement;
     // Some tools read the whole page whatever its fragment.
-    let url = if options.contains_key("fragment") { url } else { url.split('#').next().unwrap_or(url) };
+    let url = match parse_url(url) {
+        Ok(parsed) if !options.contains_key("fragment") => net::page_address(&parsed).into(),
+        _ => url.clone(),
+    };
     let mut arguments = object(json!({
         "url": url,
         "backend_policy": if backend == "browser" { "browser" } else { "http_then_browser" },

@@ -3,6 +3,7 @@
 use flow::{Data, Object, object};
 use jobs::crawl::{Lead, Page};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use trust::Hash;
 
 use crate::values::{Document, Link};
@@ -22,6 +23,13 @@ impl Findings {
             text_hash: Hash::of(doc::markdown_of(&text)).to_string(),
         };
         Self { page, links: document.all_links() }
+    }
+
+    /// Of a page that is only a menu, given the fields of its failure.
+    pub fn of_thin_page(failure_fields: &Object) -> Option<Self> {
+        let (reached, links) = Link::of_thin_page(failure_fields)?;
+        let text_hash = Hash::of(json!(links).to_string()).to_string();
+        Some(Self { page: Page { reached, canonical: None, text_hash }, links })
     }
 
     /// The links, each scored by how much of the focus it covers: unlike BM25's score, that compares between pages.

@@ -41,12 +41,16 @@ impl ToolVisit {
         let check: RedirectCheck = Arc::new(move |redirect| check_redirect(rules.clone(), redirect).boxed());
         let arguments = self.arguments_for(url);
         let mut reply = self.toolbox.call_checking_redirects(&self.tool, arguments, self.caller.clone(), check).await;
-        if reply["ok"] != true {
+        let findings = if reply["ok"] == true {
+            serde_json::from_value(json!({ "page": reply.shift_remove("page"), "links": reply.shift_remove("links") }))
+        } else if let Some(findings) = Findings::of_thin_page(&reply) {
+            reply.shift_remove("links");
+            Ok(findings)
+        } else {
             return Visit { reply, report: None };
-        }
-        let findings = json!({ "page": reply.shift_remove("page"), "links": reply.shift_remove("links") });
+        };
         let report = async {
-            let findings: Findings = serde_json::from_value(findings).map_err(Failure::internal)?;
+            let findings: Findings = findings.map_err(Failure::internal)?;
             let leads = findings.leads(focus);
             let report = site.report(&url_argument("url", url)?, depth, findings.page, leads).await;
             report.map_err(|refusal| refusal_failure("The page that it redirects to is left out", refusal))

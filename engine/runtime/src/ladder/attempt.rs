@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Body, Route, admission::PageSlot};
 use crate::{
     reply::{Notes, with_status},
-    values::{Origin, Playbook},
+    values::{Link, Origin, Playbook},
 };
 
 #[derive(Clone)]
@@ -54,8 +54,10 @@ impl Attempt {
             }
             (Ok(Verdict::LoginWall), _) => (Code::RequiresLogin, "The page is only a sign-in form"),
             (Ok(verdict @ (Verdict::Thin | Verdict::ScriptShell)), _) if self.will_do(verdict) => return Ok(()),
-            (Ok(Verdict::ScriptShell), _) => (Code::ThinExtract, "The page has next to no text until scripts fill it"),
-            (Ok(Verdict::Thin), _) => (Code::ThinExtract, "The page has next to no text"),
+            (Ok(Verdict::ScriptShell), _) => {
+                return Err(self.too_thin("The page has next to no text until scripts fill it"));
+            }
+            (Ok(Verdict::Thin), _) => return Err(self.too_thin("The page has next to no text")),
             (verdict, _) => return verdict.map(drop),
         };
         Err(self.fail(code, message))
@@ -69,6 +71,11 @@ impl Attempt {
         let finds_content =
             |playbook: &Playbook| self.page().is_ok_and(|page| playbook.finds_content(&page, &self.origin.final_url));
         (*accepts_thin && !browser_is_next) || playbook.as_ref().is_some_and(finds_content)
+    }
+
+    /// Whether scripts that have not run would add to the page. Belongs on the CPU pool.
+    pub fn needs_browser(&self) -> bool {
+        self.origin.backend == "http" && self.page().is_ok_and(|page| page.verdict() == Verdict::ScriptShell)
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -98,6 +105,24 @@ impl Attempt {
             _ => Code::ExtractionFailed,
         };
         self.fail(code, error)
+    }
+
+    /// Every page that this one leads to, those in its main content first. Belongs on the CPU pool.
+    pub fn links(&self) -> Result<Vec<Link>, Failure> {
+        let page = self.page()?;
+        let content = page.content();
+        Ok(Link::of_page(&self.origin, content.feed.as_ref(), &content.blocks, &page.links()))
+    }
+
+    pub(super) fn too_thin(&self, message: &str) -> Failure {
+        let failure = self.fail(Code::ThinExtract, message);
+        if self.route.wants_links
+            && let Ok(links) = self.links()
+            && !links.is_empty()
+        {
+            return failure.field("links", json!(links));
+        }
+        failure
     }
 
     /// A failure that says where the attempt ended, as a negative receipt needs it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use doc::Content;
-use flow::{Call, Code, Failure, on_cpu};
+use flow::{Call, Failure, on_cpu};
 use formats::Page;
 
 use super::{Attempt, child};
@@ -47,7 +47,7 @@ impl Attempt {
             route.playbook.as_ref().and_then(|playbook| playbook.apply(page.html()?, &origin.final_url, steps, notes));
         let content = by_playbook.unwrap_or_else(|| page.content());
         if content.blocks.is_empty() {
-            return Err(self.fail(Code::ThinExtract, "The page has no text"));
+            return Err(self.too_thin("The page has no text"));
         }
         let bytes = markdown_bytes(&content);
         if may_be_paged(bytes, call) {

@@ -16,7 +16,7 @@ use super::attempt::Attempt;
 use crate::{
     call::{CallContext, Caller, Redirect, RedirectCheck, parse_url, url_argument, without_password},
     reply::net_failure,
-    values::{Origin, Playbook},
+    values::{Link, Origin, Playbook},
 };
 
 /// What every rung needs to try the same page.
@@ -31,6 +31,8 @@ pub struct Route {
     pub accepts_thin: bool,
     /// The call continues an earlier one, whose page may have been kept.
     pub is_paging: bool,
+    /// See [`Link::OF_THIN_PAGE`].
+    pub wants_links: bool,
 }
 
 impl Route {
@@ -56,6 +58,7 @@ impl Route {
             playbook: None,
             accepts_thin: false,
             is_paging: call.arguments().contains_key("cursor"),
+            wants_links: call.needs(Link::OF_THIN_PAGE),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use doc::{Block, Feed, text::shortened};
 use fit::rank::{self, Relevance};
-use flow::object;
+use flow::{Object, object};
 use indexmap::{IndexMap, map::Entry};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -26,9 +26,18 @@ pub struct Link {
 }
 
 impl Link {
-    /// `None` for what cannot be fetched. The fragment goes, since a link stands for a whole page.
-    pub fn new(mut url: Url, title: &str, snippet: &str) -> Option<Self> {
-        url.set_fragment(None);
+    /// Of an operator that has a use for a page that is only a menu: a `thin_extract` then carries the page's links.
+    pub const OF_THIN_PAGE: &str = "links_of_thin_page";
+
+    /// Those that a failure carries, with the address of their page.
+    pub fn of_thin_page(failure_fields: &Object) -> Option<(Url, Vec<Self>)> {
+        let reached = flow::field(failure_fields, "url.finalUrl")?.as_str()?.parse().ok()?;
+        Some((reached, Vec::deserialize(failure_fields.get("links")?).ok()?))
+    }
+
+    /// `None` for what cannot be fetched. A section's fragment goes, since a link stands for a whole page.
+    pub fn new(url: Url, title: &str, snippet: &str) -> Option<Self> {
+        let url = net::page_address(&url);
         if !matches!(url.scheme(), "http" | "https") || url.as_str().len() > MAX_URL_BYTES {
             return None;
         }
@@ -54,8 +63,8 @@ impl Link {
         let entries = entries.filter_map(|item| Self::new(item.link.parse().ok()?, &item.title, ""));
         let written = blocks.iter().flat_map(Block::links).chain(others.iter().cloned());
         let links = entries.chain(written.filter_map(|link| Self::new(link.url, &link.text, "")));
-        let own = [&origin.url, &origin.final_url].map(|url| &url[..url::Position::AfterQuery]);
-        Self::distinct(links.filter(|link| !own.contains(&link.url.as_str()) && !is_asset(link.url.path())))
+        let own = [&origin.url, &origin.final_url].map(net::page_address);
+        Self::distinct(links.filter(|link| !own.contains(&link.url) && !is_asset(link.url.path())))
     }
 
     /// How well each link's title, snippet and path match a query.
