@@ -14,6 +14,10 @@ pub struct Sample {
     pub name: String,
     pub url: Url,
     pub kind: String,
+    /// The name of its folder.
+    pub corpus: String,
+    /// How much it counts in training.
+    pub weight: f32,
     pub html: Vec<u8>,
     /// `main_content`, `title`, `author` and `publish_date`.
     truth: Value,
@@ -41,6 +45,18 @@ impl Sample {
     }
 }
 
+/// All but the reserved fifth of each folder. A smaller folder's pages count for more, so that it is not drowned:
+/// twice as much where it has a sixteenth of the pages.
+pub fn load_for_training(folders: &[PathBuf]) -> Result<Vec<Sample>> {
+    let mut corpora = folders.iter().map(|folder| load(folder, false)).collect::<Result<Vec<_>>>()?;
+    let largest = corpora.iter().map(Vec::len).max().unwrap_or(0);
+    for samples in &mut corpora {
+        let weight = (largest as f32 / samples.len() as f32).powf(0.25);
+        samples.iter_mut().for_each(|sample| sample.weight = weight);
+    }
+    Ok(corpora.into_iter().flatten().collect())
+}
+
 /// Either the reserved fifth of the pages, or the rest.
 pub fn load(folder: &Path, reserved: bool) -> Result<Vec<Sample>> {
     let mut samples = Vec::new();
@@ -54,6 +70,8 @@ pub fn load(folder: &Path, reserved: bool) -> Result<Vec<Sample>> {
         samples.push(Sample {
             url: record["url"].as_str().and_then(|url| url.parse().ok()).unwrap_or_else(any_url),
             kind: kind["primary"].as_str().or(kind.as_str()).unwrap_or("article").to_owned(),
+            corpus: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            weight: 1.0,
             html: read(&folder.join(format!("html/{name}.html.gz")))?,
             truth: record["ground_truth"].take(),
             name,

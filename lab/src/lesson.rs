@@ -37,7 +37,7 @@ impl<'a> Lesson<'a> {
         let size = truth.len() as f32;
         let found: f32 = units.iter().zip(&labels).map(|(unit, label)| unit.len() as f32 * label).sum();
         // A page whose truth is not in its HTML has little to teach.
-        let trust = (found / size.max(1.0)).powi(2);
+        let trust = sample.weight * (found / size.max(1.0)).powi(2);
         let weight = |unit: &Vec<u64>| trust * (100.0 * (unit.len() as f32 + 2.0) / (size + CUSHION)).min(5.0);
         let mut weights: Vec<_> = units.iter().map(weight).collect();
         abridged(&outline, &labels).into_iter().for_each(|unit| weights[unit] = 0.0);

@@ -18,7 +18,8 @@ use clap::Parser;
 enum Command {
     /// Cross-validate by site, and with --write replace the built-in model
     Train {
-        folder: PathBuf,
+        #[arg(required = true, value_name = "FOLDER")]
+        folders: Vec<PathBuf>,
         #[arg(long)]
         write: bool,
         /// Another seed shows how much of a difference is noise
@@ -55,8 +56,8 @@ enum Command {
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
-        Command::Train { folder, write, seed, explain } => {
-            train::run(&corpus::load(&folder, false)?, seed, write, explain.as_deref())
+        Command::Train { folders, write, seed, explain } => {
+            train::run(&corpus::load_for_training(&folders)?, seed, write, explain.as_deref())
         }
         Command::Score { folder, reserved, misses, explain } => {
             score::run(&corpus::load(&folder, reserved)?, misses, explain.as_deref())

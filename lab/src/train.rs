@@ -1,6 +1,7 @@
 //! Fits the model stage by stage. Each stage learns from what the one before says of sites that it has not seen,
 //! which is how it will meet pages in use, and which gives the cross-validated score too.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -111,7 +112,8 @@ fn fit_stage(readings: &[Reading], table: Table, trees: usize, seed: u64, finish
 }
 
 fn report(readings: &[Reading], probabilities: &[f32], explain: Option<&Path>) -> Result<()> {
-    let (mut f1, mut other) = (Means::default(), Means::default());
+    let mut f1 = BTreeMap::<&str, Means>::new();
+    let mut other = Means::default();
     for (index, Reading { lesson, features, is_foreign, rows }) in readings.iter().enumerate() {
         let probabilities = &probabilities[rows.clone()];
         let score = lesson.f1(&lesson.kept(features, probabilities));
@@ -122,13 +124,13 @@ fn report(readings: &[Reading], probabilities: &[f32], explain: Option<&Path>) -
         if index % FOREIGN_EVERY == 0 {
             other.add("F1 of those pages with it", score);
         }
-        f1.add_page(lesson.sample, score);
+        f1.entry(&lesson.sample.corpus).or_default().add_page(lesson.sample, score);
         other.add("classes right", f32::from(features.class() == lesson.sample.class()));
         if let Some(folder) = explain {
             lesson.explain(features, probabilities, folder)?;
         }
     }
-    f1.print("held-out F1");
+    f1.iter().for_each(|(corpus, means)| means.print(&format!("held-out F1 of {corpus}")));
     other.print("");
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::{ops::Range, sync::OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
+use crate::markdown::draft::is_invisible;
 use crate::{
     Block,
     markdown::draft::one_line,
@@ -240,7 +241,7 @@ fn is_page_number(id: &str) -> bool {
 }
 
 fn works_as_fragment(id: &str) -> bool {
-    !id.is_empty() && !is_page_number(id) && !id.contains(|c: char| c == '%' || c.is_whitespace())
+    !id.is_empty() && !is_page_number(id) && !id.contains(|c: char| c == '%' || c.is_whitespace() || is_invisible(c))
 }
 
 fn slug(heading: &str) -> String {

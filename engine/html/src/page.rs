@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use doc::markdown::{draft::one_line, target};
-use doc::{Content, Link};
+use doc::{Block, BlockKind, Content, Link};
+use rustc_hash::FxHashSet;
 use url::Url;
 
 use crate::css::{Paths, Selector};
@@ -24,6 +25,8 @@ pub struct Html {
     base: Url,
     main: OnceLock<Selection>,
     visible: OnceLock<Selection>,
+    /// What the page lacks until a script shows it from its data.
+    from_data: OnceLock<Vec<Block>>,
     kept: OnceLock<Content>,
     paths: OnceLock<Paths>,
 }
@@ -41,6 +44,7 @@ impl Html {
             base,
             main: OnceLock::new(),
             visible: OnceLock::new(),
+            from_data: OnceLock::new(),
             kept: OnceLock::new(),
             paths: OnceLock::new(),
         }
@@ -53,18 +57,19 @@ impl Html {
     pub fn verdict(&self) -> Verdict {
         match extract::verdict(&self.dom, self.main()) {
             Verdict::Usable if self.only_holds_a_frame() => Verdict::Thin,
+            Verdict::Thin | Verdict::ScriptShell if !self.blocks_from_data().is_empty() => Verdict::Usable,
             verdict => verdict,
         }
     }
 
     /// The main content, rendered anew unless it was kept.
     pub fn content(&self) -> Content {
-        self.kept.get().cloned().unwrap_or_else(|| self.render(self.main()))
+        self.kept.get().cloned().unwrap_or_else(|| self.render_main(self.main()))
     }
 
     /// The main content, held for a page that will be asked for it again.
     pub fn keep_content(&self) -> &Content {
-        self.kept.get_or_init(|| self.render(self.main()))
+        self.kept.get_or_init(|| self.render_main(self.main()))
     }
 
     pub fn main(&self) -> &Selection {
@@ -102,6 +107,36 @@ impl Html {
     /// An address as the page writes it, made absolute.
     pub fn resolve(&self, href: &str) -> Option<Url> {
         self.base.join(href).ok()
+    }
+
+    /// The next page of the same article, thread or list.
+    pub fn next_page(&self) -> Option<Url> {
+        extract::next_page(&self.dom, &self.url, &self.base)
+    }
+
+    fn blocks_from_data(&self) -> &[Block] {
+        self.from_data.get_or_init(|| {
+            let Some(markup) = extract::missing_content(&self.dom, self.main()) else { return Vec::new() };
+            let dom = Dom::parse(&markup);
+            let blocks = markdown::render(&dom, &Selection::within(&dom, &[dom.body()], &[]), &self.base);
+            blocks.into_iter().map(|block| Block { element: None, ..block }).collect()
+        })
+    }
+
+    /// With what only the page's data holds, and the link to its next page.
+    fn render_main(&self, selection: &Selection) -> Content {
+        let mut content = self.render(selection);
+        if !self.blocks_from_data().is_empty() {
+            let shown: FxHashSet<_> = content.blocks.iter().map(|block| block.text.clone()).collect();
+            content.blocks.extend(self.blocks_from_data().iter().filter(|block| !shown.contains(&block.text)).cloned());
+        }
+        if let Some(next) = self.next_page().and_then(|next| target::destination(&self.base, next.as_str())) {
+            let target = format!("]({next})");
+            if !content.blocks.is_empty() && !content.blocks.iter().any(|block| block.text.contains(&target)) {
+                content.blocks.push(Block::new(BlockKind::Paragraph, format!("[Next page{target}")));
+            }
+        }
+        content
     }
 
     fn render(&self, selection: &Selection) -> Content {

@@ -1,5 +1,6 @@
 //! Named values, read from a page's elements.
 
+use doc::markdown::draft::push_visible;
 use html::{Html, dom::NodeId};
 use serde::Serialize;
 
@@ -54,7 +55,9 @@ fn value(html: &Html, element: NodeId, field: &Field) -> Option<String> {
     let Some(name) = field.attribute.as_deref() else {
         return Some(html.text_of(element)).filter(|text| !text.is_empty());
     };
-    let written = html.dom().attr(element, name)?.trim();
+    let mut written = String::new();
+    push_visible(&mut written, html.dom().attr(element, name)?);
+    let written = written.trim();
     let absolute =
         matches!(name, "href" | "src" | "action" | "poster" | "data-src").then(|| html.resolve(written)).flatten();
     Some(absolute.map_or_else(|| written.to_owned(), String::from))

@@ -4,6 +4,8 @@
 //! character needs a backslash, and whether emphasis will parse, both depend on what follows: they are decided once
 //! the draft is whole.
 
+use crate::text::is_ideograph;
+
 pub const STRONG_OPEN: u8 = 0x01;
 pub const STRONG_CLOSE: u8 = 0x02;
 pub const EM_OPEN: u8 = 0x03;
@@ -19,15 +21,52 @@ pub const LINK_CLOSE: u8 = 0x11;
 pub const CODE_OPEN: u8 = 0x12;
 pub const CODE_CLOSE: u8 = 0x13;
 
-/// Characters that show nothing, or that could steer a terminal or hide words from the person beside the model.
+/// Characters that show nothing, or that could steer a terminal or hide words from the person beside the model:
+/// controls, private use, and Unicode's default-ignorable code points.
 pub fn is_invisible(c: char) -> bool {
     (c.is_control() && !c.is_whitespace())
         || matches!(c,
-            '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' // hints for line breaking
-            | '\u{202a}'..='\u{202e}' // bidirectional embeddings and overrides
-            | '\u{e000}'..='\u{f8ff}' // private use: icon fonts
-            | '\u{e0000}'..='\u{e007f}' // tags
+            '\u{ad}' | '\u{34f}' | '\u{200b}' | '\u{feff}' // hints for line breaking and sorting
+            | '\u{200c}' | '\u{200d}' // joiners
+            | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' // bidirectional marks and overrides
+            | '\u{2060}'..='\u{206f}' // invisible operators, bidirectional isolates
+            | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' | '\u{17b4}' | '\u{17b5}' // fillers
+            | '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' // variation selectors
+            | '\u{fff0}'..='\u{fffb}' | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' // format controls
+            | '\u{e000}'..='\u{f8ff}' | '\u{f0000}'.. // private use: icon fonts
+            | '\u{e0000}'..='\u{e0fff}' // tags, and more variation selectors
         )
+}
+
+/// Whether `c` is kept after the text `before`: it is visible, or it shapes the letter or emoji that it follows.
+/// Only one such mark is kept in a row, as a run of them can spell a message.
+pub fn is_kept(before: &str, c: char) -> bool {
+    if !is_invisible(c) {
+        return true;
+    }
+    let Some(base) = before.chars().next_back() else { return false };
+    let is_symbol =
+        matches!(base, '©' | '®' | '\u{203c}' | '\u{2049}' | '\u{2100}'..='\u{3299}' | '\u{1f000}'..='\u{1faff}');
+    // Arabic, the scripts of India and their neighbours, Myanmar, Khmer and Mongolian.
+    let is_joining = matches!(base, '\u{600}'..='\u{109f}' | '\u{1780}'..='\u{18af}' | '\u{fb50}'..='\u{fdff}');
+    match c {
+        '\u{200d}' if base == '\u{fe0f}' => true,
+        _ if is_invisible(base) => false,
+        '\u{200d}' => is_joining || is_symbol,
+        '\u{200c}' | '\u{180b}'..='\u{180f}' => is_joining,
+        '\u{fe0e}' | '\u{fe0f}' => is_symbol || matches!(base, '0'..='9' | '#' | '*'),
+        '\u{fe00}'..='\u{fe02}' | '\u{e0100}'..='\u{e011f}' => is_ideograph(base),
+        _ => false,
+    }
+}
+
+/// Appends the characters of `text` that are kept.
+pub fn push_visible(out: &mut String, text: &str) {
+    for c in text.chars() {
+        if is_kept(out, c) {
+            out.push(c);
+        }
+    }
 }
 
 /// Text whose layout matters, with `\n` for every kind of line ending and nothing invisible.
@@ -40,7 +79,7 @@ pub fn push_verbatim(out: &mut String, text: &str) {
             Some('\r') if chars.as_str().starts_with('\n') => {}
             Some('\r' | '\x0b' | '\x0c' | '\u{85}') => out.push('\n'),
             Some('\u{a0}') => out.push(' '),
-            Some(c) if !is_invisible(c) => out.push(c),
+            Some(c) if is_kept(out, c) => out.push(c),
             _ => {}
         }
         rest = chars.as_str();
@@ -52,7 +91,7 @@ pub fn push_verbatim(out: &mut String, text: &str) {
 pub fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for word in text.split_whitespace() {
-        line.extend(word.chars().filter(|&c| !is_invisible(c)));
+        push_visible(&mut line, word);
         if !line.is_empty() && !line.ends_with(' ') {
             line.push(' ');
         }

@@ -200,10 +200,6 @@ impl Inline {
     }
 
     fn words(&mut self, words: &str) {
-        // Editors hold an empty paragraph open with a joiner.
-        if words == "\u{200d}" && (self.draft.is_empty() || self.gap >= Gap::Wrap) {
-            return;
-        }
         self.settle(words.chars().next().unwrap_or(' '));
         if self.code_depth > 0 && self.would_end_label(words) {
             self.close_code();
@@ -326,7 +322,7 @@ fn visible_run(text: &str) -> usize {
             }
             0..0x80 => break,
             _ => match text[at..].chars().next() {
-                Some(c) if !c.is_whitespace() && !is_invisible(c) => at += c.len_utf8(),
+                Some(c) if !c.is_whitespace() && is_kept(&text[..at], c) => at += c.len_utf8(),
                 _ => break,
             },
         }

@@ -1,6 +1,6 @@
 //! A JSON Feed is read as a feed, and any other JSON as code.
 
-use doc::{Content, markdown::draft::is_invisible};
+use doc::{Content, markdown::draft::is_kept};
 
 use super::{Format, Read, Reader, feed, never, source};
 use crate::{PageError, body::Body, charset::Declaration, limits};
@@ -41,7 +41,7 @@ fn with_short_lines(json: &str) -> String {
         let max_line = || if out.ends_with(['}', ']']) { MAX_LINE_BYTES } else { MAX_FLAT_LINE_BYTES };
         match c {
             // Unescaped, these would be dropped or changed on the way to a block.
-            '\u{7f}'.. if in_string && (is_invisible(c) || c.is_whitespace()) => {
+            '\u{7f}'.. if in_string && (!is_kept(&out, c) || c.is_whitespace()) => {
                 out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
             }
             ',' if !in_string && out.len() - line_start > max_line() => out.push_str(",\n"),

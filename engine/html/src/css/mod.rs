@@ -1,7 +1,10 @@
-//! CSS selectors: finding elements by one, and writing one for an element.
+//! CSS: finding elements by a selector, writing one for an element, and what a page's styles hide.
 
+mod cascade;
 mod engine;
 mod path;
+mod sheet;
+mod style;
 
 use std::{cell::Cell, str::FromStr};
 
@@ -12,8 +15,10 @@ use selectors::context::{
 use selectors::matching::matches_selector_list;
 use selectors::parser::ParseRelative;
 
+pub(crate) use self::cascade::Cascade;
 use self::engine::{Css, Element};
 pub(crate) use self::path::{Paths, identifier};
+pub(crate) use self::style::{Hiding, Ink, Style};
 use crate::dom::{Dom, NodeId};
 
 /// Parsing and matching recurse once for each part of a selector.
@@ -60,20 +65,30 @@ impl Selector {
     /// The elements that match, in document order.
     pub fn find(&self, dom: &Dom) -> Result<Vec<NodeId>, SelectorError> {
         let mut caches = SelectorCaches::default();
-        let mut context = MatchingContext::new(
-            MatchingMode::Normal,
-            None,
-            &mut caches,
-            QuirksMode::NoQuirks,
-            NeedsSelectorFlags::No,
-            MatchingForInvalidation::No,
-        );
+        let mut context = context(&mut caches);
         let elements = dom.descendants(Dom::ROOT).filter(|&node| dom.is_element(node));
         let steps = &Cell::new(0);
         let matches = |&node: &NodeId| matches_selector_list(&self.list, Element { dom, node, steps }, &mut context);
         let found = elements.filter(matches).collect();
         if steps.get() > MAX_STEPS { Err(SelectorError::TooCostly) } else { Ok(found) }
     }
+
+    /// The specificity of the first selector in the list, if it matches `node`.
+    fn specificity_at(&self, dom: &Dom, node: NodeId, steps: &Cell<u32>, caches: &mut SelectorCaches) -> Option<u32> {
+        let matches = matches_selector_list(&self.list, Element { dom, node, steps }, &mut context(caches));
+        (matches && steps.get() < MAX_STEPS).then(|| self.list.slice()[0].specificity())
+    }
+}
+
+fn context(caches: &mut SelectorCaches) -> MatchingContext<'_, Css> {
+    MatchingContext::new(
+        MatchingMode::Normal,
+        None,
+        caches,
+        QuirksMode::NoQuirks,
+        NeedsSelectorFlags::No,
+        MatchingForInvalidation::No,
+    )
 }
 
 #[cfg(test)]

@@ -143,6 +143,16 @@ impl Tree {
         vec![html5ever::Attribute { name: nameless(), value: str::from_utf8(&digits).unwrap_or_default().into() }]
     }
 
+    /// Adds [`Dom::source`] to the attributes of the newest element, which are the last that were stored.
+    pub fn keep_source(&mut self, source: &str) {
+        let value = Span::new(self.values.len(), self.values.len() + source.len());
+        self.values.push_str(source);
+        let end = self.attributes.len();
+        self.attributes.push(Attribute { name: local_name!(""), value });
+        let span = &mut self.at(self.newest()).span;
+        *span = Span::new(end - span.range().len(), end + 1);
+    }
+
     pub fn redeem(&self, ticket: &[html5ever::Attribute]) -> Span {
         let number = |digits: &str| digits.bytes().fold(0, |number, digit| number << 7 | usize::from(digit));
         ticket.first().map_or(Span::default(), |ticket| self.tickets[number(&ticket.value)])

@@ -4,6 +4,7 @@
 //! for what is summed.
 
 mod builder;
+mod masked;
 mod parser;
 mod scanner;
 mod sink;
@@ -29,8 +30,9 @@ impl NodeId {
     }
 }
 
-/// Elements and text. Comments, styles and SVG shapes are not kept, nor the code of scripts; JSON-LD and TeX
-/// scripts keep their text. `<noscript>` and `<template>` hold elements, and a declarative shadow root is a `<shadow-root>` element.
+/// Elements and text. Comments, SVG shapes and the code of scripts are not kept. JSON-LD and TeX scripts keep their
+/// text, and styles and other JSON their [source](Self::source). `<noscript>` and `<template>` hold elements, a
+/// declarative shadow root is a `<shadow-root>` element, and a read-only `<input>` holds its value as text.
 #[derive(Debug)]
 pub struct Dom {
     nodes: Vec<Node>,
@@ -159,12 +161,12 @@ impl Dom {
         self.attrs(node).find(|&(key, _)| key == name).map(|(_, value)| value)
     }
 
-    pub fn attrs(&self, node: NodeId) -> impl Iterator<Item = (&str, &str)> {
+    pub fn attrs(&self, node: NodeId) -> impl Iterator<Item = (&str, &str)> + Clone {
         self.named_attrs(node).map(|(name, value)| (&**name, value))
     }
 
     /// The attributes with their names as atoms.
-    pub fn named_attrs(&self, node: NodeId) -> impl Iterator<Item = (&LocalName, &str)> {
+    pub fn named_attrs(&self, node: NodeId) -> impl Iterator<Item = (&LocalName, &str)> + Clone {
         let span = match self.nodes[node.index()].data {
             Data::Element { attributes, .. } => attributes,
             _ => Span::default(),
@@ -187,6 +189,11 @@ impl Dom {
     /// Whether there is a node, and it is text of more than white space.
     pub fn is_text(&self, node: Option<NodeId>) -> bool {
         node.and_then(|node| self.text(node)).is_some_and(|text| !text.trim().is_empty())
+    }
+
+    /// What a `<style>` or a JSON `<script>` holds. It is stored as an attribute with no name, so it is never text.
+    pub fn source(&self, element: NodeId) -> Option<&str> {
+        self.attr(element, "")
     }
 
     /// The texts of the scripts that hold data, such as JSON-LD.

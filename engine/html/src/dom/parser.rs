@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use html5ever::interface::create_element;
+use html5ever::interface::{NodeOrText, create_element};
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{Tag, TagKind, Token, TokenSink, TokenSinkResult};
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
@@ -16,7 +16,7 @@ use super::builder::{Handle, Tree};
 use super::scanner::{Piece, Scanner};
 use super::sink::Sink;
 use super::streamed::Streamed;
-use super::{Dom, MAX_DEPTH};
+use super::{Dom, MAX_DEPTH, masked};
 
 /// More elements than this from one token are unclosed formatting tags, reopened in block after block.
 const MAX_REOPENED: u32 = 12;
@@ -112,6 +112,12 @@ impl<'a, 'tree> Parser<'a, 'tree> {
 
     fn open(&mut self, name: &'a str, self_closing: bool) {
         let name = atom(&mut self.atoms, name);
+        if matches!(name, local_name!("a") | local_name!("span"))
+            && let Some(text) = masked::text(&self.scanner.attributes)
+            && self.scanner.skip_plain_element(&name)
+        {
+            return self.text(&text);
+        }
         if self.too_deep.as_ref().is_some_and(|(element, open)| *open == name && *element == self.newest()) {
             return;
         }
@@ -119,8 +125,11 @@ impl<'a, 'tree> Parser<'a, 'tree> {
             self.close(open);
         }
         let attributes = self.scanner.attributes.iter();
-        let attributes =
-            attributes.map(|&(key, value)| (atom(&mut self.atoms, key), decode(value, Context::Attribute)));
+        let attributes = attributes.map(|&(key, value)| {
+            let key = atom(&mut self.atoms, key);
+            let unmasked = if key == local_name!("href") { masked::link(value) } else { None };
+            (key, unmasked.map_or_else(|| decode(value, Context::Attribute), Cow::Owned))
+        });
         let attrs = self.builder.sink.tree.borrow_mut().check_in(attributes);
         let tag =
             Tag { kind: TagKind::StartTag, name: name.clone(), self_closing, attrs, had_duplicate_attributes: false };
@@ -136,6 +145,9 @@ impl<'a, 'tree> Parser<'a, 'tree> {
                 if name == local_name!("svg") && !self_closing {
                     self.scanner.skip_drawing();
                 }
+                if name == local_name!("input") {
+                    self.show_value();
+                }
                 if self.builder.sink.tree.borrow().depth(self.newest()) >= MAX_DEPTH && name != local_name!("br") {
                     self.too_deep = Some((self.newest(), name));
                 }
@@ -144,14 +156,32 @@ impl<'a, 'tree> Parser<'a, 'tree> {
         }
     }
 
+    /// A field that cannot be typed into is there to show its value, such as a command to copy.
+    fn show_value(&self) {
+        let mut tree = self.builder.sink.tree.borrow_mut();
+        let input = tree.newest();
+        let shows_text = matches!(tree.attribute(input, "type"), None | Some("text" | "url"));
+        if shows_text
+            && tree.attribute(input, "readonly").is_some()
+            && let Some(value) = tree.attribute(input, "value")
+        {
+            let value = value.into();
+            tree.insert(input, 0, NodeOrText::AppendText(value));
+        }
+    }
+
     fn raw_text(&mut self, name: &LocalName, kind: RawKind) {
         let holds_data = |&(key, value): &(&str, &str)| {
             key.eq_ignore_ascii_case("type") && (value.contains("ld+json") || value.starts_with("math/"))
         };
+        let holds_json = |&(key, value): &(&str, &str)| key.eq_ignore_ascii_case("type") && value == "application/json";
+        let keep_source = |text| self.builder.sink.tree.borrow_mut().keep_source(text);
         let text = self.scanner.take_raw_text(name);
         match *name {
             local_name!("noscript") => self.noscripts.push((self.newest(), text)),
             local_name!("script") if self.scanner.attributes.iter().any(holds_data) => self.text(text),
+            local_name!("script") if self.scanner.attributes.iter().any(holds_json) => keep_source(text),
+            local_name!("style") => keep_source(text),
             local_name!("script") => self.streamed.read_script(text),
             local_name!("xmp") => self.text(&unix_lines(text)),
             _ if kind == RawKind::Rcdata => self.text(&decode(text, Context::General)),

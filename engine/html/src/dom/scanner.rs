@@ -78,6 +78,17 @@ impl<'a> Scanner<'a> {
         self.take_rest()
     }
 
+    /// Skips the text and the end tag of an element just opened, if it holds nothing but text.
+    pub fn skip_plain_element(&mut self, name: &str) -> bool {
+        let tag = memchr(b'<', self.rest.as_bytes()).map_or("", |at| &self.rest[at..]);
+        let is_plain = tag.strip_prefix("</").is_some_and(|tag| names_tag(tag.as_bytes(), name));
+        if is_plain {
+            self.rest = tag;
+            self.take_through(">");
+        }
+        is_plain
+    }
+
     /// Skips to the end tag of an `<svg>` just opened, unless another opens first or HTML may have begun.
     pub fn skip_drawing(&mut self) {
         let text = self.rest.as_bytes();

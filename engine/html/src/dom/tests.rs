@@ -36,6 +36,15 @@ fn only_data_scripts_keep_their_text() {
 }
 
 #[test]
+fn masked_text_is_unmasked() {
+    let html = r#"<a href="/cdn-cgi/l/email-protection#01604163"><span data-cfemail="01604163">[email]</span></a>!"#;
+    assert_eq!(outline(html), "body(a('a@b') '!')");
+    let dom = Dom::parse(html);
+    assert_eq!(dom.elements("a").find_map(|link| dom.attr(link, "href")), Some("mailto:a@b"));
+    assert_eq!(outline("<a data-cfemail=0é>x</a>"), "body(a('x'))");
+}
+
+#[test]
 fn a_tag_left_open_in_noscript_ends_with_it() {
     assert_eq!(outline("<body><noscript><div><iframe/></noscript><p>z"), "body(noscript(div(iframe())) p('z'))");
 }
@@ -142,8 +151,11 @@ fn parse_by_the_book(html: &str) -> Dom {
 /// inside any of `skipped`.
 fn listing(dom: &Dom, skipped: &[&str]) -> Vec<String> {
     let describe = |node| {
-        let attributes: std::collections::BTreeMap<_, _> =
-            dom.attrs(node).map(|(name, _)| (name, dom.attr(node, name))).collect();
+        let attributes: std::collections::BTreeMap<_, _> = dom
+            .attrs(node)
+            .filter(|(name, _)| !name.is_empty())
+            .map(|(name, _)| (name, dom.attr(node, name)))
+            .collect();
         format!("{} {} {:?} {attributes:?}", dom.ancestors(node).count(), dom.tag(node), dom.text(node))
     };
     let is_skipped = |outer| {

@@ -15,7 +15,7 @@ pub fn is_block_level(dom: &Dom, node: NodeId) -> bool {
         | tag!("nav") | tag!("address") | tag!("blockquote") | tag!("pre") | tag!("xmp") | tag!("listing")
         | tag!("figure") | tag!("figcaption") | tag!("details") | tag!("summary") | tag!("dialog") | tag!("center")
         | tag!("form") | tag!("fieldset") | tag!("legend") | tag!("hr") | tag!("table") | tag!("caption")
-        | tag!("tr") | tag!("td") | tag!("th") | tag!("option"))
+        | tag!("tr") | tag!("td") | tag!("th") | tag!("option") | tag!("textarea"))
     ))
 }
 

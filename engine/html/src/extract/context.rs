@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::backbone::Backbone;
 use super::features::Features;
 use super::model::Row;
 use super::ranges::{Landmark, Running};
@@ -23,6 +24,7 @@ pub struct Context<'a> {
     /// For each unit, where the next heading is.
     section_ends: Vec<usize>,
     near_content: Landmark,
+    backbone: Backbone<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -53,6 +55,7 @@ impl<'a> Context<'a> {
             copies,
             topic,
             section_ends,
+            backbone: Backbone::of(outline, |unit| (probabilities[unit] - 0.5).max(0.0) * 2.0 * words(unit)),
             near_content: Landmark::best(outline, |unit| (probabilities[unit] - 0.5) * words(unit)),
         }
     }
@@ -87,6 +90,8 @@ impl<'a> Context<'a> {
             row.put("probability earlier in the wider region", self.mean(&(wider.start..region.units.start)));
             row.put("probability later in it", self.mean(&(region.units.end..wider.end)));
         }
+        features.describe_place(&self.backbone, unit, row);
+        row.put("box's probability", self.mean(&self.backbone.box_of(unit).units));
         row.put("words on topic", self.on_topic(unit));
         self.near_content.describe(outline, unit, row);
         row.put("best region's probability", self.mean(&self.near_content.units));

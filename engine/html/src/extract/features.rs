@@ -5,13 +5,17 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PageClass;
+use super::backbone::Backbone;
 use super::hints::{Hint, Hints};
 use super::metadata::{Metas, stated_canonical, stated_title};
-use super::model::{Lexicon, Lexicons, Row};
+use super::model::{Lexicon, Lexicons, Row, sigmoid};
 use super::outline::{Outline, Region};
 use super::ranges::{Landmark, Running};
 use super::words::{Count, Tally, Word, ends_sentence, mix, name_words, word, word_set};
 use crate::dom::Dom;
+
+/// How many paragraphs are read to tell whether the lexicon knows the page's language.
+const KNOWN_WORDS_SAMPLE: usize = 12;
 
 /// What the markup lexicon makes of a region and its ancestors.
 #[derive(Clone, Copy, Default)]
@@ -62,6 +66,13 @@ pub struct Features<'a> {
     near_items: Landmark,
     /// The share of the page's words in `<main>`, and in `<article>`.
     marked_shares: [f32; 2],
+    backbone: Backbone<'a>,
+    teasers: Running,
+    controls: Running,
+    /// The share of the page's words that the text lexicon knows, which is low in a language that it has not met.
+    known_words: f32,
+    /// Whether the page's data calls it a news article.
+    pub is_news: bool,
 }
 
 impl<'a> Features<'a> {
@@ -110,7 +121,22 @@ impl<'a> Features<'a> {
             marked.map(|unit| outline.unit_tally(unit).get(Count::Words)).sum::<f32>()
                 / outline.regions[0].tally.get(Count::Words).max(1.0)
         };
+        let units = || 0..outline.units.len();
+        let likely_prose = |unit: usize| match outline.unit_tally(unit).get(Count::ProseWords) {
+            0.0 => 0.0,
+            words => words * sigmoid(readings[unit].markup_score + readings[unit].text_score),
+        };
+        let is_control = |unit| outline.hints_of(unit).any(Hints::of(&[Hint::Control, Hint::Actions]));
+        let prose = units().filter(|&unit| outline.unit_words(unit) >= 10.0).take(KNOWN_WORDS_SAMPLE);
+        let terms = prose.flat_map(|unit| text_terms(outline, unit));
+        let (known, all) =
+            terms.fold((0, 1), |(known, all), term| (known + u32::from(lexicons.text.0.contains_key(&term)), all + 1));
         Self {
+            backbone: Backbone::of(outline, likely_prose),
+            teasers: Running::of(units().map(|unit| f32::from(outline.is_teaser(unit)))),
+            controls: Running::of(units().map(|unit| f32::from(is_control(unit)))),
+            known_words: known as f32 / all as f32,
+            is_news: dom.script_data().any(|data| data.contains("NewsArticle\"")),
             outline,
             headline,
             classes: lexicons.classes.iter().map(|lexicon| lexicon.sum(page_terms.iter().copied())).collect(),
@@ -157,6 +183,16 @@ impl<'a> Features<'a> {
         self.describe_neighbours(unit, row);
         self.describe_surroundings(unit, row);
         self.describe_page(unit, row);
+        self.describe_place(&self.backbone, unit, row);
+    }
+
+    pub(super) fn describe_place(&self, backbone: &Backbone, unit: usize, row: &mut impl Row) {
+        backbone.describe(unit, row);
+        row.put("words from the headline to the backbone", backbone.words_from(self.near_headline.units.end));
+        let units = &backbone.box_of(unit).units;
+        row.put("box's teasers", self.teasers.over(units));
+        row.put("box's controls", self.controls.over(units));
+        row.put("box's markup score", self.markup_scores.over(units) / units.len() as f32);
     }
 
     fn describe_text(&self, index: usize, row: &mut impl Row) {
@@ -175,6 +211,8 @@ impl<'a> Features<'a> {
         row.flag("ends a sentence", ends_sentence(unit.last_letter));
         row.flag("ends with a colon", matches!(unit.last_letter, ':' | '：'));
         row.flag("trails off", matches!(unit.last_letter, '…' | ']' | '»' | '→' | '>'));
+        row.flag("ends in a link", unit.ends_in_link);
+        row.flag("follows a picture", unit.follows_media);
         row.put("text score", reading.text_score);
         row.put("words in the title", reading.in_title);
         row.put("words in the description", reading.in_description);
@@ -235,6 +273,8 @@ impl<'a> Features<'a> {
             row.put("region's repeats", self.repeated.over(&region.units) / region.tally.get(Count::Words).max(1.0));
             row.put("region's images", region.tally.get(Count::Images) / count);
             row.put("region's fields", region.tally.get(Count::Fields) / count);
+            row.put("region's teasers", self.teasers.over(&region.units) / count);
+            row.put("region's controls", self.controls.over(&region.units) / count);
             row.put("region's text score", self.text_scores.over(&region.units) / count);
             row.put("region's opening text score", self.readings[region.units.start].text_score);
             row.put("place in the region", (unit - region.units.start) as f32 / count);
@@ -270,6 +310,8 @@ impl<'a> Features<'a> {
         row.put("prose after", page.get(Count::ProseWords) - before.get(Count::ProseWords));
 
         row.put("page's prose", page.per_word(Count::ProseWords));
+        row.put("page's known words", self.known_words);
+        row.flag("page is news", self.is_news);
         row.put("page's prices", page.per_word(Count::Prices));
         row.put("best prose's share", self.prose_share(self.outline.tally(self.near_prose.units.clone())));
         self.marked_shares.iter().for_each(|&share| row.put("share in main, article", share));

@@ -62,6 +62,9 @@ pub enum Hint {
     Caption,
     Hero,
     Note,
+    Embed,
+    Paywall,
+    Disclaimer,
     Concealed,
 }
 
@@ -69,10 +72,13 @@ const NAMES: &[(Hint, &str)] = &[
     (Hint::Code, "katex mathjax"),
     (Hint::Menu, "nav navbar navigation menu submenu megamenu dropdown subnav navbox navheader navfooter skip"),
     (Hint::Top, "header masthead topbar announcement"),
-    (Hint::Bottom, "footer copyright colophon legal disclaimer"),
+    (Hint::Bottom, "footer copyright colophon legal"),
     (Hint::Sidebar, "sidebar aside rail sidenav"),
     (Hint::Comment, "comment comments commentlist respond"),
-    (Hint::Related, "related recommended recommendations similar popular recent trending latest upsell upsells"),
+    (
+        Hint::Related,
+        "related recommended recommendations similar popular recent trending latest upsell upsells recirculation outbrain taboola",
+    ),
     (Hint::Share, "share sharing social follow"),
     (Hint::Consent, "cookie cookies consent gdpr"),
     (Hint::Popup, "modal popup dialog overlay drawer tooltip popover offcanvas lightbox flyout"),
@@ -82,7 +88,7 @@ const NAMES: &[(Hint, &str)] = &[
     (Hint::Body, "entry prose richtext rte wysiwyg markdown article story"),
     (Hint::Post, "post message reply answer question topic thread postbody"),
     (Hint::Product, "product products pdp"),
-    (Hint::Card, "card tile teaser result results listing"),
+    (Hint::Card, "card tile teaser teasers result results listing"),
     (Hint::Review, "review reviews rating ratings testimonial testimonials"),
     (Hint::Panel, "faq faqs accordion tab tabs tablist tabpanel collapse collapsible toggle"),
     (Hint::Filter, "filter filters facet facets sort refinement search"),
@@ -93,9 +99,12 @@ const NAMES: &[(Hint, &str)] = &[
     (Hint::Price, "price prices pricing"),
     (Hint::Description, "description desc excerpt summary intro specs specifications details features"),
     (Hint::Actions, "btn button buttons actions toolbar controls vote reactions signature"),
-    (Hint::Caption, "caption credit"),
+    (Hint::Caption, "caption credit credits"),
     (Hint::Hero, "hero banner"),
-    (Hint::Note, "admonition callout note footnote footnotes warning tip caution seealso"),
+    (Hint::Note, "admonition callout note footnote footnotes endnotes warning tip caution seealso"),
+    (Hint::Embed, "embed video player audio podcast"),
+    (Hint::Paywall, "paywall regwall piano subscription abo"),
+    (Hint::Disclaimer, "disclaimer disclaimers"),
     (Hint::Concealed, "hidden hide invisible mobile"),
 ];
 
@@ -118,7 +127,7 @@ impl Hints {
     #[rustfmt::skip]
     pub const CLUTTER: Self = Self::of(&[
         Hint::Menu, Hint::Top, Hint::Bottom, Hint::Sidebar, Hint::Comment, Hint::Related, Hint::Share, Hint::Consent,
-        Hint::Popup, Hint::Promo, Hint::Filter, Hint::Trail, Hint::Actions, Hint::Concealed,
+        Hint::Popup, Hint::Promo, Hint::Filter, Hint::Trail, Hint::Actions, Hint::Disclaimer, Hint::Concealed,
     ]);
     /// What holds true of an element even when the whole page is in it.
     pub const OF_WRAPPERS: Self = Self::of(&[

@@ -4,13 +4,16 @@
 //! [`features`] and then from its [`context`], and [`choice`] turns the probabilities into a text without holes. Those
 //! modules are public for the trainer's sake.
 
+mod backbone;
 pub mod choice;
 pub mod context;
 pub mod features;
 mod hints;
 mod metadata;
 pub mod model;
+mod next_page;
 pub mod outline;
+mod page_data;
 pub mod plain;
 mod ranges;
 mod selection;
@@ -19,6 +22,8 @@ mod visibility;
 mod words;
 
 pub use metadata::metadata;
+pub use next_page::next_page;
+pub use page_data::missing_content;
 pub use selection::Selection;
 pub use verdict::{Verdict, is_paywalled, verdict};
 

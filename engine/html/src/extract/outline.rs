@@ -38,6 +38,9 @@ pub struct Unit {
     pub pattern: Word,
     pub last_letter: char,
     pub fragment_links: u32,
+    pub ends_in_link: bool,
+    /// Whether a picture or a player stands between the unit before and this one.
+    pub follows_media: bool,
 }
 
 /// An element that holds units.
@@ -152,6 +155,12 @@ impl Outline {
         std::iter::successors(Some(first), |region| Some(&self.regions[region.wider]))
     }
 
+    /// Whether a unit is the title of another page: several words, most of them in a link that leads away.
+    pub fn is_teaser(&self, unit: usize) -> bool {
+        let tally = self.unit_tally(unit);
+        tally.words() >= 3 && tally.per_word(Count::LinkWords) > 0.6 && self.units[unit].fragment_links == 0
+    }
+
     /// A region's share of the page's words.
     pub fn share(&self, region: &Region) -> f32 {
         region.tally.get(Count::Words) / self.regions[0].tally.get(Count::Words).max(1.0)
@@ -242,6 +251,8 @@ impl Outline {
     fn add_unit(&mut self, dom: &Dom, nodes: Range<u32>, region: usize, in_link: bool) -> Tally {
         let mut tally = self.count_objects(dom, nodes.clone());
         let mut unit = Unit { nodes: nodes.clone(), region, ..Unit::default() };
+        let gap = self.units.last().map_or(nodes.start, |last| last.nodes.end)..nodes.start;
+        unit.follows_media = gap.map(NodeId).any(|node| is_media(dom, node));
         let with_text = nodes.clone().map(NodeId).filter(|node| self.contents[node.index()] >= Contents::Text);
 
         let first_word = self.words.len();
@@ -256,6 +267,9 @@ impl Outline {
                     }
                 });
                 tally.count(Count::LinkWords, if node.0 < link_end { tally.words() - before } else { 0 });
+                if tally.words() > before {
+                    unit.ends_in_link = node.0 < link_end;
+                }
                 unit.fingerprint = mix(unit.fingerprint, FxBuildHasher.hash_one(text.trim_ascii()) as Word);
                 unit.last_letter = text.trim_end().chars().next_back().unwrap_or(unit.last_letter);
             } else if is_link(dom, node) {
@@ -352,6 +366,10 @@ fn stands_apart(dom: &Dom, element: NodeId) -> bool {
         Some(&tag!("noscript")) => true,
         _ => is_block_level(dom, element),
     }
+}
+
+fn is_media(dom: &Dom, node: NodeId) -> bool {
+    matches!(dom.name(node), Some(&(tag!("img") | tag!("picture") | tag!("video") | tag!("iframe"))))
 }
 
 fn is_link(dom: &Dom, node: NodeId) -> bool {

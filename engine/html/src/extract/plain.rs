@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::choice::inserts::is_card;
 use super::hints::{Hint, Hints};
 use super::outline::{Outline, Region};
 use super::words::{Count, Word};
@@ -22,7 +23,8 @@ pub fn choose(outline: &Outline) -> Option<Vec<bool>> {
                 && region.own_hints.has(Hint::Table)
                 && outline.share(region) > 0.5
                 && region.tally.get(Count::Links) > 3.0;
-            if vocabulary.len() > MAX_VOCABULARY || region.own_hints.any(Hints::CLUTTER) || is_layout {
+            let is_insert = region.own_hints.has(Hint::Carousel) || is_card(outline, region);
+            if vocabulary.len() > MAX_VOCABULARY || region.own_hints.any(Hints::CLUTTER) || is_layout || is_insert {
                 return None;
             }
         }
@@ -33,8 +35,12 @@ pub fn choose(outline: &Outline) -> Option<Vec<bool>> {
     let keeps = |unit| {
         let region = outline.region_of(unit);
         let is_control = region.hints.has(Hint::Control) && region.heading == 0 && !region.hints.has(Hint::Panel);
+        let is_endnote = unit >= root.units.end && region.hints.has(Hint::Note);
         let is_plea = region.hints.has(Hint::Noscript) && !is_all_noscript;
-        (root.units.contains(&unit) || region.heading == 1) && !is_furniture(region) && !is_control && !is_plea
+        (root.units.contains(&unit) || region.heading == 1 || is_endnote)
+            && !is_furniture(region)
+            && !is_control
+            && !is_plea
     };
     Some((0..outline.units.len()).map(keeps).collect())
 }

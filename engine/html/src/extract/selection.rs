@@ -5,6 +5,7 @@ use html5ever::local_name as tag;
 use super::hints::heading_level;
 use super::outline::{Contents, Outline};
 use super::visibility;
+use super::words::Tally;
 use crate::dom::{Dom, NodeId};
 
 /// A kept node's ancestors are kept, so a renderer skips any subtree whose root is not.
@@ -76,6 +77,18 @@ impl Selection {
 
     pub fn keeps(&self, node: NodeId) -> bool {
         self.kept[node.index()]
+    }
+
+    /// How many words are kept, counted no further than just past `most`.
+    pub fn word_count(&self, dom: &Dom, most: u32) -> u32 {
+        let mut tally = Tally::default();
+        for text in dom.descendants(Dom::ROOT).filter(|&node| self.keeps(node)).filter_map(|node| dom.text(node)) {
+            tally.read(text, |_| {});
+            if tally.words() > most {
+                break;
+            }
+        }
+        tally.words()
     }
 
     /// Keeps the allowed nodes of a run of siblings, and their ancestors.

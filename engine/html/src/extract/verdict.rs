@@ -77,14 +77,11 @@ pub enum Verdict {
 }
 
 pub fn verdict(dom: &Dom, selection: &Selection) -> Verdict {
-    let mut tally = Tally::default();
-    for text in dom.descendants(Dom::ROOT).filter(|&node| selection.keeps(node)).filter_map(|node| dom.text(node)) {
-        tally.read(text, |_| {});
-        if tally.words() > ARTICLE_WORDS {
-            return Verdict::Usable;
-        }
+    let words = selection.word_count(dom, ARTICLE_WORDS);
+    if words > ARTICLE_WORDS {
+        return Verdict::Usable;
     }
-    let page = ShortPage::of(dom, selection, tally.words());
+    let page = ShortPage::of(dom, selection, words);
     if page.is_challenge() {
         Verdict::Challenge
     } else if page.is_login_wall() {
@@ -202,39 +199,62 @@ impl<'a> ShortPage<'a> {
         let has_only_heading = after_heading.is_empty();
         (has_only_heading && !self.has_pictures())
             || is_waiting
-            || (self.words < 12 && self.hides_its_content())
+            || self.hides_its_content()
             || (!self.is_article() && (mentions(&kept, SCRIPT_PHRASES) || self.nodes.iter().any(is_empty_mount)))
     }
 
-    /// Whether an article's worth of text waits, hidden, for a script to show it, behind not even a heading.
+    /// Whether text waits, hidden, for a script to show it: far more than is shown, under the headline and in its
+    /// container, or else an article's worth on a page with hardly a word and no heading.
     fn hides_its_content(&self) -> bool {
         let dom = self.dom;
         let shown = visibility::shown(self.dom);
-        let is_heading = |node: NodeId| matches!(dom.tag(node), "h1" | "h2" | "h3");
-        let is_prose =
-            |node: NodeId| !dom.ancestors(node).any(|outer| matches!(dom.tag(outer), "script" | "template" | "nav"));
-        let hidden = dom.descendants(dom.body()).filter(|node| !shown[node.index()]);
-        let mut hidden_words =
-            hidden.filter_map(|node| dom.text(node).filter(|_| is_prose(node))).flat_map(str::split_whitespace);
-        !self.nodes.iter().any(|&node| is_heading(node) && self.selection.keeps(node))
-            && hidden_words.nth(ARTICLE_WORDS as usize).is_some()
+        let is_prose = |node: NodeId| {
+            !dom.ancestors(node)
+                .any(|outer| matches!(dom.tag(outer), "script" | "template" | "nav" | "dialog" | "form"))
+        };
+        let hidden_words = |first: NodeId, end: NodeId| {
+            let mut tally = Tally::default();
+            let hidden = (first.0..end.0).map(NodeId).filter(|node| !shown[node.index()]);
+            hidden
+                .filter_map(|node| dom.text(node).filter(|_| is_prose(node)))
+                .for_each(|text| tally.read(text, |_| {}));
+            tally.words()
+        };
+        let is_heading = |&&node: &&NodeId| matches!(dom.tag(node), "h1" | "h2" | "h3") && self.selection.keeps(node);
+        match self.nodes.iter().find(is_heading) {
+            Some(&heading) => {
+                let end = dom.end(dom.parent(heading).unwrap_or(heading));
+                hidden_words(heading, end) > NOTICE_WORDS.max(3 * self.words)
+            }
+            None => self.words < 12 && hidden_words(dom.body(), dom.end(dom.body())) > ARTICLE_WORDS,
+        }
     }
 
     /// The types of the fields that a visitor types into.
     fn fields(&self) -> impl Iterator<Item = &str> {
-        let inputs = self.nodes.iter().filter(|&&node| self.dom.tag(node) == "input");
-        let kinds = inputs.map(|&input| self.dom.attr(input, "type").unwrap_or("text"));
-        kinds.filter(|kind| !matches!(*kind, "hidden" | "submit" | "button" | "checkbox" | "search"))
+        let inputs = self.nodes.iter().filter(|&&node| self.dom.tag(node) == "input" && is_typed_into(self.dom, node));
+        inputs.map(|&input| self.dom.attr(input, "type").unwrap_or("text"))
     }
 
     fn is_article(&self) -> bool {
-        self.dom.elements("article").any(|article| self.selection.keeps(article)) && self.fields().next().is_none()
+        let dom = self.dom;
+        let fields = || self.nodes.iter().filter(|&&node| dom.tag(node) == "input" && is_typed_into(dom, node));
+        let Some(article) = dom.elements("article").find(|&article| self.selection.keeps(article)) else {
+            return false;
+        };
+        // Under a headline of its own, it is an article even with a sign-in box elsewhere on the page.
+        let has_headline = dom.descendants(article).any(|node| dom.tag(node) == "h1");
+        !fields().any(|&field| !has_headline || dom.contains(article, field))
     }
 
     fn has_pictures(&self) -> bool {
         let is_described = |image| self.dom.attr(image, "alt").is_some_and(|alt| alt.split_whitespace().count() > 2);
         self.dom.elements("img").any(|image| self.selection.keeps(image) && is_described(image))
     }
+}
+
+fn is_typed_into(dom: &Dom, input: NodeId) -> bool {
+    !matches!(dom.attr(input, "type"), Some("hidden" | "submit" | "button" | "checkbox" | "search"))
 }
 
 fn mentions(text: &str, phrases: &[&str]) -> bool {

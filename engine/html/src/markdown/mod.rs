@@ -145,7 +145,7 @@ impl<'a> Renderer<'a> {
             tag!("i") | tag!("em") => self.styled(Style::Emphasis, node),
             tag!("del") | tag!("s") | tag!("strike") => self.styled(Style::Strike, node),
             tag!("code") | tag!("kbd") | tag!("samp") | tag!("tt") => self.inline_code(node),
-            tag!("pre") | tag!("xmp") | tag!("listing") => self.code_block(node, &[node]),
+            tag!("pre") | tag!("xmp") | tag!("listing") | tag!("textarea") => self.code_block(node, &[node]),
             tag!("h1") | tag!("h2") | tag!("h3") | tag!("h4") | tag!("h5") | tag!("h6") => {
                 self.heading(name.as_bytes()[1] - b'0', node);
             }

@@ -2,6 +2,18 @@
 (() => {
   const { setTimeout, clearTimeout, requestIdleCallback } = window;
   const NOT_TEXT = new Set(["head", "script", "style", "noscript", "noframes", "template"]);
+  // What only a browser without scripts shows, and styles, which a snapshot has already applied.
+  const UNSEEN = "noscript, style, link[rel~=stylesheet]";
+  const USUAL_STYLE = {
+    opacity: "1",
+    filter: "none",
+    transform: "none",
+    scale: "none",
+    clip: "auto",
+    "clip-path": "none",
+    "text-indent": "0px",
+    "content-visibility": "visible",
+  };
 
   /** @type {Map<number | undefined, number>} When each pending timer is due. */
   const timers = new Map();
@@ -109,8 +121,39 @@
   }
 
   /**
-   * The document as HTML, with open shadow roots declared, frames in place, and `hidden` on what its style sheets hide
-   * and on frames with nothing to read.
+   * The part of an element's computed style that may hide it or its text, as declarations. The reader judges them as it
+   * does those of a page that was fetched over HTTP, so this errs on the side of saying too much.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @returns {string}
+   */
+  function doubtfulStyle(element, style) {
+    /** @type {string[]} */
+    const names = [];
+    const box = element.getBoundingClientRect();
+    // Every element has offsets and a size, which mean something only where they have had this effect.
+    const isOutside = box.right + scrollX <= 0 || box.bottom + scrollY <= 0 || box.left > 2 * innerWidth;
+    if (isOutside) names.push("left", "top", "margin-left", "margin-top");
+    if (style.overflow !== "visible" && Math.min(box.width, box.height) <= 2) names.push("width", "height", "overflow");
+    for (const [name, usual] of Object.entries(USUAL_STYLE)) {
+      if (style.getPropertyValue(name) !== usual) names.push(name);
+    }
+    const isFaint = (/** @type {CSSStyleDeclaration} */ { fontSize, color, webkitTextFillColor }) =>
+      parseFloat(fontSize) <= 2 || [color, webkitTextFillColor].some((paint) => /^rgba|\//.test(paint));
+    const outer = element.parentElement && getComputedStyle(element.parentElement);
+    if (isFaint(style) || (outer && isFaint(outer)) || style.color === style.backgroundColor) {
+      names.push("font-size", "color", "-webkit-text-fill-color", "background-color", "background-clip");
+      names.push("text-shadow", "-webkit-text-stroke-width");
+    }
+    if (!names.length) return "";
+    if (/[1-9]/.test(style.transitionDuration)) names.push("transition-property");
+    names.push("animation-name", "will-change");
+    return names.map((name) => `${name}:${style.getPropertyValue(name)}`).join(";");
+  }
+
+  /**
+   * The document as HTML, with open shadow roots declared and frames in place. Its style sheets are replaced by their
+   * effect: `hidden` on what is not displayed and on frames with nothing to read, and inline styles on what is in doubt.
    * @param {number} limit The length past which the result is null.
    * @returns {string | null}
    */
@@ -120,7 +163,9 @@
     /** @type {Element[]} */
     const hidden = [];
     /** @type {ChildNode[]} */
-    const unseen = [...document.querySelectorAll("noscript")];
+    const unseen = [...document.querySelectorAll(UNSEEN)];
+    /** @type {[Element, string][]} */
+    const doubtful = [];
     /** @type {[Element, Document][]} Each after the frame that holds it. */
     const frames = [];
     // Some pages veil their whole body until a font or a tracker has loaded.
@@ -129,11 +174,15 @@
       if (element === document.documentElement || element === document.body) return true;
       if (element.namespaceURI === "http://www.w3.org/1998/Math/MathML") return false;
       const style = getComputedStyle(element);
-      if (style.display === "none" || (style.visibility !== "visible" && !veiled)) {
+      if (style.display === "none") {
         hidden.push(element);
         return false;
       }
-      if (style.fontSize === "0px") unseen.push(...ownText(element).filter((text) => text.data.trim()));
+      if (style.visibility !== "visible" && !veiled) {
+        doubtful.push([element, "visibility:hidden"]);
+        return false;
+      }
+      doubtful.push([element, doubtfulStyle(element, style)]);
       if (element.shadowRoot) shadowRoots.push(element.shadowRoot);
       const inner = framed(element);
       if (inner) frames.push([element, inner]);
@@ -141,7 +190,10 @@
       return true;
     });
     for (const element of hidden) element.toggleAttribute("hidden", true);
-    for (const [, inner] of frames) unseen.push(...inner.querySelectorAll("noscript"));
+    for (const [element, declarations] of doubtful) {
+      if (declarations) element.setAttribute("style", `${element.getAttribute("style") ?? ""};${declarations}`);
+    }
+    for (const [, inner] of frames) unseen.push(...inner.querySelectorAll(UNSEEN));
     for (const node of unseen) node.remove();
     for (const [frame, inner] of frames.reverse()) {
       dissolveFramesets(inner);

@@ -1,13 +1,17 @@
 //! What the markup itself declares not to be content, which outweighs the model.
 
+use crate::dom::{Dom, NodeId};
 use crate::extract::hints::{Hint, Hints};
 use crate::extract::outline::{Outline, Region};
 use crate::extract::words::Count;
 
-/// Sets the probability of menus, controls and consent banners to 0.
-pub(super) fn rule_out(outline: &Outline, headline: Option<usize>, probabilities: &mut [f32]) {
+/// Sets the probability of menus, controls, sidebars and consent banners to 0.
+pub(super) fn rule_out(dom: &Dom, outline: &Outline, headline: Option<usize>, probabilities: &mut [f32]) {
     let is_clutter = |region: &Region| {
-        is_controls(outline, region, headline) || is_site_menu(region) || is_consent_banner(outline, region)
+        is_controls(outline, region, headline)
+            || is_site_menu(region)
+            || is_consent_banner(outline, region)
+            || is_sidebar(dom, outline, region, headline)
     };
     outline.regions_that(is_clutter).for_each(|region| probabilities[region.units.clone()].fill(0.0));
 }
@@ -16,7 +20,7 @@ pub(super) fn rule_out(outline: &Outline, headline: Option<usize>, probabilities
 /// And a page that is mostly a menu, with no headline elsewhere, is there for that menu.
 fn is_controls(outline: &Outline, region: &Region, headline: Option<usize>) -> bool {
     let controls = Hints::of(&[Hint::Nav, Hint::Menu, Hint::Filter, Hint::Trail, Hint::Share]);
-    let margins = Hints::of(&[Hint::Sidebar, Hint::Aside, Hint::Bottom, Hint::Footer, Hint::Actions]);
+    let margins = Hints::of(&[Hint::Sidebar, Hint::Aside, Hint::Bottom, Hint::Disclaimer, Hint::Footer, Hint::Actions]);
     let tally = region.tally;
     let hints = region.own_hints;
     let is_operable = tally.get(Count::Links) + tally.get(Count::Fields) > 0.0
@@ -32,6 +36,22 @@ fn is_controls(outline: &Outline, region: &Region, headline: Option<usize>) -> b
     ((hints.any(controls) && is_operable) || (is_links && hints.any(margins)) || is_titles_button)
         && tally.get(Count::ProseWords) + tally.get(Count::Prices) == 0.0
         && is_beside_the_page()
+}
+
+/// A column that is called just "sidebar", right beside one that is called the content and has some.
+fn is_sidebar(dom: &Dom, outline: &Outline, region: &Region, headline: Option<usize>) -> bool {
+    let is_called = |element: NodeId, names: &[&str]| {
+        let mut own = dom.classes(element).chain(dom.attr(element, "id")).chain([dom.tag(element)]);
+        own.any(|name| names.contains(&name))
+    };
+    if !region.own_hints.has(Hint::Sidebar) || !is_called(region.element, &["sidebar"]) {
+        return false;
+    }
+    let neighbours = [region.units.start.wrapping_sub(1), region.units.end];
+    let neighbours = neighbours.into_iter().filter(|&unit| unit < outline.units.len());
+    let mut columns = neighbours.filter_map(|unit| outline.lineage(unit).find(|outer| outer.parent == region.parent));
+    headline.is_none_or(|headline| !region.units.contains(&headline))
+        && columns.any(|column| column.units.len() > 1 && is_called(column.element, &["content", "main"]))
 }
 
 /// The links of the site's own header, however much each says about itself.

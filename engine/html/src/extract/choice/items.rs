@@ -6,6 +6,7 @@ use super::Choice;
 use crate::extract::PageClass;
 use crate::extract::features::Features;
 use crate::extract::hints::Hint;
+use crate::extract::outline::Region;
 use crate::extract::words::Count;
 
 /// Gives the short texts that play one part in like items one probability, so that no card lacks what the others have.
@@ -56,6 +57,12 @@ impl Choice<'_> {
         let kept = self.outline.kept_words(&self.kept);
         let offers: Vec<_> = match (features.class(), features.headline) {
             (PageClass::Product, Some(headline)) => [features.sides(headline, 20)[1].clone()].into(),
+            // Whatever the page is taken for, a price right under its headline is that of its product.
+            (_, Some(headline))
+                if headline + 1 < self.kept.len() && outline.hints_of(headline + 1).has(Hint::Price) =>
+            {
+                [features.sides(headline, 1)[1].clone()].into()
+            }
             (PageClass::Listing, _) => {
                 let cards = outline.regions_that(|region| {
                     region.twins >= 3 && region.units.len() <= 20 && kept.over(&region.units) > 0.0
@@ -72,7 +79,7 @@ impl Choice<'_> {
     }
 
     /// Each kept post keeps its author: the first short text marked as one, best a link without numbers.
-    pub(super) fn name_authors(&mut self, features: &Features) {
+    pub(super) fn name_authors(&mut self, features: &Features, class: PageClass) {
         let outline = self.outline;
         let kept = self.outline.kept_words(&self.kept);
         let mut names = Vec::new();
@@ -80,7 +87,9 @@ impl Choice<'_> {
             let hints = outline.hints_of(index);
             let tally = outline.unit_tally(index);
             let is_name = hints.has(Hint::Author) && (1..=12).contains(&tally.words());
-            if let Some(post) = features.item_of(index).filter(|post| is_name && kept.over(&post.units) > 0.0) {
+            let is_post = |item: &Region| class == PageClass::Forum || item.own_hints.has(Hint::Post);
+            let post = features.item_of(index).filter(|item| is_name && is_post(item) && kept.over(&item.units) > 0.0);
+            if let Some(post) = post {
                 let doubts = (tally.get(Count::Numbers) > 0.0, !self.kept[index] && !hints.has(Hint::Link));
                 names.push((post.element, doubts, index));
             }

@@ -1,6 +1,7 @@
 //! From probabilities to a decision for each unit, such that a reader finds the text whole.
 
 mod clutter;
+pub(super) mod inserts;
 mod items;
 mod manual;
 mod prose;
@@ -21,10 +22,10 @@ const UNINVITED: Hints =
 pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool> {
     let outline = features.outline;
     let mut probabilities = items::evened(features, probabilities);
-    clutter::rule_out(outline, features.headline, &mut probabilities);
+    clutter::rule_out(dom, outline, features.headline, &mut probabilities);
     let cut = best_cut(outline, &probabilities);
-    let mut choice =
-        Choice { dom, outline, kept: probabilities.iter().map(|&probability| probability > cut).collect() };
+    let kept = probabilities.iter().map(|&probability| probability > cut).collect();
+    let mut choice = Choice { dom, outline, probabilities, kept };
     let class = match features.class() {
         class if class != PageClass::Forum && choice.teaches_code() => PageClass::Documentation,
         class => class,
@@ -32,16 +33,21 @@ pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool
     match class {
         PageClass::Documentation => choice.complete_manual(features.headline),
         PageClass::Listing => choice.keep_the_listing(features),
-        PageClass::Forum => choice.name_authors(features),
+        PageClass::Forum | PageClass::Article => choice.name_authors(features, class),
         _ => {}
     }
-    choice.fill_holes();
+    choice.fill_holes(features.is_news);
+    choice.keep_plain_sections();
     choice.keep_what_is_introduced();
     choice.complete_lists_and_tables();
     choice.keep_labels();
     choice.complete_tabs();
     choice.keep_footnotes();
+    choice.keep_endnotes();
     choice.keep_prices(features);
+    if let Some(headline) = features.headline.filter(|_| class != PageClass::Documentation) {
+        choice.drop_inserts(headline, class);
+    }
     choice.drop_repeats(class);
     choice.match_headings(features);
 
@@ -72,10 +78,17 @@ fn best_cut(outline: &Outline, probabilities: &[f32]) -> f32 {
 struct Choice<'a> {
     dom: &'a Dom,
     outline: &'a Outline,
+    probabilities: Vec<f32>,
     kept: Vec<bool>,
 }
 
 impl Choice<'_> {
+    /// The probability of a word in these units.
+    fn probability(&self, units: &Range<usize>) -> f32 {
+        let content: f32 = units.clone().map(|unit| self.probabilities[unit] * self.outline.unit_words(unit)).sum();
+        content / self.outline.word_count(units.clone()).max(1.0)
+    }
+
     /// Keeps `units`, but for the controls and clutter among them that `around` is not part of.
     fn invite(&mut self, units: Range<usize>, around: &Region) {
         for unit in units {

@@ -9,9 +9,19 @@ use crate::extract::hints::{Hint, Hints};
 use crate::extract::outline::Region;
 use crate::extract::words::Count;
 
+/// A teaser or a picture in a news article has at most this many units, and this probability.
+const MAX_INSERT_UNITS: usize = 8;
+const MAX_INSERT_PROBABILITY: f32 = 0.35;
+/// What makes a figure more than a picture.
+const TEXTS: Hints = Hints::of(&[Hint::Table, Hint::Code, Hint::Quote]);
+/// How many units of byline and buttons may stand between a headline and its standfirst.
+const MAX_HEADER_UNITS: usize = 12;
+const MIN_STANDFIRST_PROBABILITY: f32 = 0.2;
+
 impl Choice<'_> {
-    /// In running text, the text that stands between two kept paragraphs as their sibling belongs to it.
-    pub(super) fn fill_holes(&mut self) {
+    /// In running text, the text that stands between two kept paragraphs as their sibling belongs to it. In news,
+    /// an unlikely one that is another story's title or a picture's credit does not.
+    pub(super) fn fill_holes(&mut self, is_news: bool) {
         let dom = self.dom;
         let outline = self.outline;
         let kept = self.outline.kept_words(&self.kept);
@@ -35,7 +45,39 @@ impl Choice<'_> {
         };
         let is_between = |region: &Region| spans[region.parent].contains(&region.units.start) && is_text(region);
         for hole in outline.regions_that(|region| is_between(region) || is_beside(region)) {
-            self.invite(hole.units.clone(), &outline.regions[hole.parent]);
+            let around = &outline.regions[hole.parent];
+            if !is_news || hole.units.len() > MAX_INSERT_UNITS || self.probability(&hole.units) > MAX_INSERT_PROBABILITY
+            {
+                self.invite(hole.units.clone(), around);
+            } else if hole.units.clone().any(|unit| outline.is_teaser(unit)) {
+                continue;
+            } else if hole.own_hints.has(Hint::Figure)
+                && !hole.units.clone().any(|unit| outline.region_of(unit).hints.any(TEXTS))
+            {
+                let caption = hole.units.clone().max_by_key(|&unit| outline.unit_tally(unit).words());
+                caption.into_iter().for_each(|caption| self.invite(caption..caption + 1, around));
+            } else {
+                self.invite(hole.units.clone(), around);
+            }
+        }
+    }
+
+    /// An article's list under a heading of its own, without a link, belongs to the kept text on both sides of it.
+    pub(super) fn keep_plain_sections(&mut self) {
+        let outline = self.outline;
+        let is_plain_section = |region: &Region| {
+            region.hints.has(Hint::Article)
+                && region.units.len() > 2
+                && region.tally.get(Count::Links) + region.tally.get(Count::Images) == 0.0
+                && outline.region_of(region.units.start).heading > 0
+                && outline.region_of(region.units.end - 1).hints.has(Hint::ListItem)
+        };
+        for section in outline.regions_that(is_plain_section) {
+            let around = &outline.regions[section.parent];
+            let is_kept = |unit: usize| around.units.contains(&unit) && self.kept[unit];
+            if is_kept(section.units.start.wrapping_sub(1)) && (section.units.end..).take(2).any(is_kept) {
+                self.invite(section.units.clone(), around);
+            }
         }
     }
 
@@ -149,6 +191,25 @@ impl Choice<'_> {
         }
     }
 
+    /// A section that is named as the footnotes, after kept text with raised marks that need not be links.
+    pub(super) fn keep_endnotes(&mut self) {
+        let dom = self.dom;
+        let outline = self.outline;
+        let is_named = |region: &Region| {
+            let mut names = ["class", "id", "role"].into_iter().filter_map(|name| dom.attr(region.element, name));
+            region.own_hints.has(Hint::Note) && names.any(|name| name.contains("ootnotes") || name.contains("ndnotes"))
+        };
+        let mut sections = outline.regions_that(is_named).peekable();
+        if sections.peek().is_none() {
+            return;
+        }
+        let has_mark = |unit: usize| outline.units[unit].nodes.clone().any(|node| dom.tag(NodeId(node)) == "sup");
+        let Some(marked) = (0..self.kept.len()).find(|&unit| self.kept[unit] && has_mark(unit)) else { return };
+        if let Some(section) = sections.find(|section| section.units.start > marked) {
+            self.invite(section.units.clone(), section);
+        }
+    }
+
     /// A heading goes with the text that it opens, unless it is itself an entry of a listing.
     pub(super) fn match_headings(&mut self, features: &Features) {
         let outline = self.outline;
@@ -185,16 +246,21 @@ impl Choice<'_> {
         self.kept[headline] = true;
     }
 
-    /// The sentence under the headline sums the page up.
+    /// The first sentence in the headline's own part of the page sums the page up.
     pub(super) fn keep_standfirst(&mut self, headline: usize) {
         let outline = self.outline;
-        let next = headline + 1;
-        if let Some(around) = outline.surroundings(headline).next().filter(|around| around.units.contains(&next)) {
-            let tally = outline.unit_tally(next);
-            let is_byline = outline.hints_of(next).any(Hints::of(&[Hint::Byline, Hint::Author, Hint::Time]));
-            if tally.get(Count::ProseWords) >= 10.0 && !is_byline {
-                self.invite(next..next + 1, around);
-            }
+        let is_prose = |&unit: &usize| outline.unit_tally(unit).get(Count::ProseWords) >= 10.0;
+        let Some(first) = (headline + 1..self.kept.len()).take(MAX_HEADER_UNITS).find(is_prose) else { return };
+        let Some(around) = outline.surroundings(headline).take(2).find(|around| around.units.contains(&first)) else {
+            return;
+        };
+        let hints = outline.hints_of(first).without(around.hints);
+        let is_byline = hints.any(Hints::of(&[Hint::Byline, Hint::Author, Hint::Time]));
+        let is_likely = self.probabilities[first] > MIN_STANDFIRST_PROBABILITY
+            && around.units.end - headline <= MAX_HEADER_UNITS
+            && !hints.any(Hints::of(&[Hint::Figure, Hint::Caption]));
+        if !is_byline && (first == headline + 1 || is_likely) {
+            self.invite(first..first + 1, around);
         }
     }
 }
