@@ -38,9 +38,6 @@ pub async fn run(bench: &Bench) {
         bench.ratio(&format!("{name}, CPU at ten times the size"), cpu[1] / cpu[0], ..=15.0);
     }
 
-    let pdf = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/bodies/fixtures/manual.pdf");
-    bench.figure("PDF of 3 pages, command", product.cost(5, async || drop(product.run(&["read", pdf]).await)).await);
-
     let pages = bench.pages(100);
     let url = site.put("/page", Route::html(pages[pages.len() / 2].clone()));
     let playbook = json!({"schema_version": "1.0", "id": "bench", "hosts": ["127.0.0.1"], "extract": {"contentSelectors": ["main", "body"]}});

@@ -26,6 +26,7 @@ mod bodies;
 mod browser;
 mod budget;
 mod digest;
+mod documents;
 mod jobs;
 mod receipts;
 mod wide;
@@ -35,6 +36,7 @@ topics! {
     bodies,
     budget,
     digest,
+    documents,
     jobs,
     receipts,
     wide,

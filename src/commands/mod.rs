@@ -9,8 +9,8 @@ mod jobs;
 mod keys;
 mod manual;
 mod models;
-mod pdf_text;
 mod read;
+mod read_document;
 mod receipts;
 mod schema;
 mod serve;
@@ -58,8 +58,8 @@ pub enum Command {
     Read(read::Read),
     Serve(serve::Serve),
     Call(call::Call),
-    #[command(name = runtime::PDF_COMMAND, hide = true)]
-    PdfText(pdf_text::PdfText),
+    #[command(name = runtime::CHILD_COMMAND, hide = true)]
+    ReadDocument(read_document::ReadDocument),
     Batch(jobs::Batch),
     Crawl(jobs::Crawl),
     Export(jobs::Export),
@@ -95,7 +95,7 @@ impl Command {
         match self {
             Self::Read(command) => command.run(settings).await,
             Self::Serve(command) => command.run(settings).await,
-            Self::PdfText(command) => command.run(),
+            Self::ReadDocument(command) => command.run(),
             Self::Call(command) => command.run(settings).await,
             Self::Session(command) => command.run(settings),
             Self::Batch(command) => command.run(settings).await,

@@ -153,9 +153,10 @@ fn locate(source: &str, most_bytes: usize) -> Result<(String, Grants), Failure> 
 
 /// A missing `notes.md` is a mistyped file far more often than a host in Moldova, so its name is sent nowhere.
 fn is_address(source: &str) -> bool {
-    const FILE_ENDINGS: [&str; 10] = ["htm", "html", "xhtml", "md", "txt", "json", "xml", "rss", "atom", "pdf"];
-    let ends_like_a_file = |url: Url| {
-        url.host_str().and_then(|host| host.rsplit('.').next()).is_some_and(|end| FILE_ENDINGS.contains(&end))
-    };
+    const FILE_ENDINGS: &str =
+        "htm html xhtml md txt json xml rss atom csv tsv ipynb pdf doc docx xls xlsx ppt pptx odt ods odp rtf epub";
+    let is_file_ending = |end: &str| FILE_ENDINGS.split(' ').any(|known| known == end);
+    let ends_like_a_file =
+        |url: Url| url.host_str().and_then(|host| host.rsplit('.').next()).is_some_and(is_file_ending);
     source.contains("://") || runtime::parse_url(source).is_ok_and(|url| !ends_like_a_file(url))
 }

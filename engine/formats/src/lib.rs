@@ -6,8 +6,14 @@ mod body;
 mod charset;
 mod error;
 mod limits;
+#[cfg(feature = "documents")]
+mod office;
 mod page;
+#[cfg(feature = "documents")]
+mod pdf;
 mod readers;
+mod records;
+mod table;
 #[cfg(test)]
 mod tests;
 

@@ -91,7 +91,7 @@ fn a_mark_beats_the_header_which_beats_the_document() {
 #[test]
 fn other_types_are_refused_by_name() {
     assert_eq!(parse("<svg/>", Some("image/svg+xml"), "").unwrap_err(), PageError::Unsupported("image/svg+xml".into()));
-    assert_eq!(parse(b"PK\x03\x04", None, "a.txt").unwrap_err(), PageError::Unsupported("binary data".into()));
+    assert_eq!(parse(b"7z\x00\x04\x03", None, "a.txt").unwrap_err(), PageError::Unsupported("binary data".into()));
 }
 
 #[test]
@@ -183,6 +183,9 @@ fn a_signature_beats_the_type_which_beats_the_name_which_beats_the_look() {
         ("Hello", Some("text/plain"), "docs/llms.txt", Markdown),
         ("<html>", None, "a.rs", Source),
         ("<html>", Some("application/octet-stream"), "a.php", Html),
+        ("PK\x03\x04", Some("text/html"), "a", Office),
+        ("<html>", Some("application/msword"), "a.doc", Html),
+        ("a,b", Some("application/vnd.ms-excel"), "a", Csv),
         ("[1, 2", None, "a", Json),
         ("# A\n\nb", None, "a", Markdown),
     ] {
@@ -208,4 +211,33 @@ fn a_very_long_table_is_read_whole_among_clutter() {
     let table = &blocks.last().unwrap().tables()[0];
     assert_eq!(table.headers, ["Name", "Amount", "Note"]);
     assert!(table.rows.iter().cloned().eq((0..8000).map(|n| [format!("Row {n}"), n.to_string(), String::new()])));
+}
+
+#[test]
+fn a_csv_row_is_not_taken_for_a_header_or_shifted() {
+    assert_eq!(
+        markdown("North,410\nSouth,380", None, "a.csv"),
+        "| | |\n| --- | --- |\n| North | 410 |\n| South | 380 |"
+    );
+    assert_eq!(markdown("sep=|\na|b,c\n1|2,3", None, "a.csv"), "| a | b,c |\n| --- | --- |\n| 1 | 2,3 |");
+    assert!(markdown("Berth,Fee\nNorth,410\nSouth,1,200", None, "a.csv").starts_with("```csv"));
+}
+
+#[test]
+fn large_json_is_valid_in_each_block_and_names_its_long_records() {
+    let long = format!(r#"{{"name":"a]\",","text":"{}"}}"#, "x".repeat(5000));
+    let json = format!("{{\"n\": 1.50,\n \"a b\": [1, {{}}, {long}, 9007199254740993]}}");
+    let blocks = read(json, None, "a.json").blocks;
+    let (headings, code): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| block.level.is_some());
+    let headings: Vec<_> = headings.iter().map(|block| block.visible_text()).collect();
+    assert_eq!(headings, [r#"["a b"]"#, r#"["a b"][0:2]"#, r#"["a b"][2] a]\","#, r#"["a b"][3:4]"#]);
+    let code: Vec<_> = code.iter().map(|block| block.visible_text().replace('\n', "")).collect();
+    assert_eq!(code, [r#"{"n":1.50}"#, "[1,{}]", &long, "[9007199254740993]"]);
+}
+
+#[test]
+fn xhtml_has_empty_elements_and_character_data() {
+    let xhtml =
+        "<?xml version='1.0'?><html><head><title/></head><body><p><b/>a <![CDATA[< b &]]><br/>c</p></body></html>";
+    assert_eq!(markdown(xhtml, Some("application/xhtml+xml"), ""), "a < b &  \nc");
 }

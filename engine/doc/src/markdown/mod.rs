@@ -6,3 +6,4 @@ mod emphasis;
 pub mod escape;
 pub mod inline;
 pub mod target;
+pub mod tex;

@@ -1,13 +1,17 @@
 //! The table of readers: how each format is told, and how it is read.
 
+mod csv;
 mod feed;
 mod fragment;
 mod html;
 mod json;
 mod markdown;
+mod notebook;
+mod office;
 mod pdf;
-mod source;
+pub(crate) mod source;
 mod text;
+mod xhtml;
 mod xml;
 
 use ::html::Html;
@@ -18,8 +22,19 @@ use crate::PageError;
 use crate::body::Body;
 
 /// Of two rows that claim a body by the same kind of sign, the earlier wins.
-static READERS: &[Reader] =
-    &[pdf::READER, html::READER, xml::READER, json::READER, markdown::READER, source::READER, text::READER];
+static READERS: &[Reader] = &[
+    pdf::READER,
+    office::READER,
+    html::READER,
+    xhtml::READER,
+    xml::READER,
+    notebook::READER,
+    json::READER,
+    csv::READER,
+    markdown::READER,
+    source::READER,
+    text::READER,
+];
 
 /// How much of an unknown media type is repeated in the error.
 const MAX_TYPE_CHARS: usize = 80;
@@ -32,9 +47,13 @@ pub enum Format {
     /// Text whose every character and line matters.
     Source,
     Json,
+    Notebook,
+    Csv,
     /// A feed, or any other XML.
     Xml,
     Pdf,
+    /// Also OpenDocument, RTF and EPUB.
+    Office,
 }
 
 /// The four signs are tried in this order, each on the whole table.
@@ -57,6 +76,17 @@ enum Read {
     /// A binary format. A hostile file can take any time and memory, so it is read in a process that can be killed.
     InChild(fn(Vec<u8>) -> Result<Content, PageError>),
 }
+
+/// A reader in a child process, whose parser a build may leave out.
+macro_rules! in_child {
+    ($read:path) => {
+        super::Read::InChild(std::cfg_select! {
+            feature = "documents" => $read,
+            _ => |_| Err(crate::PageError::Unsupported("a binary document".to_owned())),
+        })
+    };
+}
+use in_child;
 
 #[derive(Debug)]
 pub(crate) enum Parsed {

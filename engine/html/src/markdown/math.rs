@@ -3,8 +3,8 @@
 use super::{Renderer, mathml};
 use crate::dom::{Dom, NodeId};
 use doc::markdown::compose;
-use doc::markdown::draft::one_line;
 use doc::markdown::escape::Place;
+use doc::markdown::tex::tidy;
 
 /// Opening delimiter, closing delimiter, and whether the formula stands on its own line.
 const DELIMITERS: [(&str, &str, bool); 4] =
@@ -109,29 +109,4 @@ fn next_formula(text: &str) -> Option<(&str, &str, bool, &str)> {
         let is_money = open == "$" && (tex.trim() != tex || after.starts_with(|c: char| c.is_ascii_digit()));
         (!is_money && !tex.is_empty() && !before.ends_with('\\')).then_some((before, tex, is_display, after))
     })
-}
-
-/// The same formula on one line, with nothing in it that could end it early or be read as HTML or a link.
-fn tidy(tex: &str) -> String {
-    let mut safe = String::with_capacity(tex.len());
-    for line in tex.lines() {
-        let mut is_escaped = false;
-        for c in line.chars() {
-            match c {
-                '%' if !is_escaped && tex.contains('\n') => break,
-                '$' if !is_escaped => safe.push_str("\\$"),
-                '`' => safe.push('‘'),
-                '<' => safe.push_str("< "),
-                '(' if safe.ends_with(']') => safe.push_str(" ("),
-                _ if !doc::markdown::draft::is_invisible(c) => safe.push(c),
-                _ => continue,
-            }
-            is_escaped = c == '\\' && !is_escaped;
-        }
-        safe.push(' ');
-    }
-    let line = one_line(&safe);
-    let bare =
-        ["{\\displaystyle ", "{\\textstyle "].iter().find_map(|style| line.strip_prefix(style)?.strip_suffix('}'));
-    bare.unwrap_or(&line).trim_end_matches(['\\', ' ']).to_owned()
 }

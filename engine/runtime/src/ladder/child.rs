@@ -1,4 +1,4 @@
-//! Reads a PDF in a child process of this binary, where a hostile file can be stopped.
+//! Reads a PDF or an Office file in a child process of this binary, where a hostile file can be stopped.
 
 use std::{process::Stdio, time::Duration};
 
@@ -11,18 +11,18 @@ use super::attempt::Attempt;
 
 /// The hidden command. It takes its time limit in seconds and a format, reads the file from stdin, and prints a
 /// `Result<Content, PageError>` as JSON.
-pub const PDF_COMMAND: &str = "pdf-text";
+pub const CHILD_COMMAND: &str = "read-document";
 
 static CHILDREN: Semaphore = Semaphore::const_new(2);
 
 /// Dropping the future, as the deadline and cancellation do, kills the child.
 pub async fn read(attempt: &Attempt, call: &Call) -> Result<Content, Failure> {
     let _turn = CHILDREN.acquire().await;
-    let cannot_run = |error| Failure::internal(format_args!("The PDF reader cannot be run: {error}"));
+    let cannot_run = |error| Failure::internal(format_args!("The document reader cannot be run: {error}"));
     // The child keeps the time too, in case this process is killed first.
     let time_left = call.deadline().saturating_duration_since(Instant::now()) + Duration::from_secs(5);
     let mut command = Command::new(std::env::current_exe().map_err(cannot_run)?);
-    command.args([PDF_COMMAND, &time_left.as_secs().to_string()]).kill_on_drop(true);
+    command.args([CHILD_COMMAND, &time_left.as_secs().to_string()]).kill_on_drop(true);
     command.args(attempt.format().map(formats::Format::name));
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_run)?;
@@ -31,6 +31,6 @@ pub async fn read(attempt: &Attempt, call: &Call) -> Result<Content, Failure> {
         _ = stdin.write_all(&attempt.body.bytes).await;
     }
     let output = child.wait_with_output().await.map_err(cannot_run)?;
-    let answer = flow::on_cpu(move || Ok(serde_json::from_slice(&output.stdout).unwrap_or(Err(PageError::DamagedPdf))));
+    let answer = flow::on_cpu(move || Ok(serde_json::from_slice(&output.stdout).unwrap_or(Err(PageError::Damaged))));
     answer.await?.map_err(|error| attempt.unreadable(error))
 }

@@ -11,7 +11,7 @@ mod route;
 
 pub(crate) use admission::reserve;
 pub use attempt::Attempt;
-pub use child::PDF_COMMAND;
+pub use child::CHILD_COMMAND;
 pub use climb::{escalate, first_try, may_pass_higher};
 pub use parsed::Body;
 pub use route::Route;

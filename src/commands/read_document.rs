@@ -11,15 +11,14 @@ use super::{Outcome, Stop};
 
 const MAX_MEGABYTES: usize = 512;
 
-/// The child process in which a PDF, or any format that needs one, is read
+/// The child process in which a PDF or an Office file is read
 #[derive(clap::Args)]
-pub struct PdfText {
+pub struct ReadDocument {
     seconds: u64,
-    #[arg(default_value = Format::Pdf.name())]
     format: String,
 }
 
-impl PdfText {
+impl ReadDocument {
     pub fn run(self) -> Outcome {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map_err(Stop::failed)?;
@@ -32,7 +31,7 @@ impl PdfText {
         let start = Instant::now();
         while start.elapsed().as_secs() < seconds {
             if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEGABYTES << 20) {
-                answer(&Err(PageError::OversizedPdf(MAX_MEGABYTES)));
+                answer(&Err(PageError::Oversized(MAX_MEGABYTES)));
             }
             thread::sleep(Duration::from_millis(10));
         }
