@@ -31,9 +31,8 @@ pub async fn run(bench: &Bench) {
         path.display().to_string()
     };
 
-    let kinds: [(_, _, fn(usize) -> Vec<u8>); 3] =
-        [("pdf", 200, pdf), ("xlsx", 20_000, workbook), ("csv", 20_000, csv)];
-    for (extension, count, make) in kinds {
+    let pdf: fn(usize) -> Vec<u8> = pdf;
+    for (extension, count, make) in [("pdf", 200, pdf), ("xlsx", 20_000, workbook), ("csv", 20_000, csv)] {
         let mut cpu = Vec::new();
         for count in [count, 10 * count] {
             let file = save(format!("{count}.{extension}"), make(count));

@@ -6,6 +6,8 @@ use doc::Block;
 use doc::markdown::{compose, escape::Place, inline::escaped};
 
 const MAX_RECORD_BYTES: usize = 1000;
+/// A longer member of a long object has its own heading, since focus takes a short block whole or not at all.
+const MAX_MEMBER_BYTES: usize = 300;
 /// Plain values of an array share a line until it is this long.
 const MAX_LINE_BYTES: usize = 200;
 /// As deep as headings go.
@@ -23,18 +25,21 @@ pub fn blocks(json: &str) -> Vec<Block> {
 }
 
 fn write(value: &str, path: &str, depth: u8, blocks: &mut Vec<Block>) {
-    let is_section = |value: &str| depth < MAX_DEPTH && value.len() > MAX_RECORD_BYTES && value.starts_with(['{', '[']);
+    let is_longer = |value: &str, bytes| depth < MAX_DEPTH && value.len() > bytes && value.starts_with(['{', '[']);
+    let is_section = |value: &str| is_longer(value, MAX_RECORD_BYTES);
     let heading = |text: &str| compose::heading(depth + 1, &escaped(text, Place::Heading));
-    if value.starts_with('{') {
+    if value.len() <= MAX_RECORD_BYTES || !value.starts_with(['{', '[']) {
+        blocks.extend(compose::code("json", value));
+    } else if value.starts_with('{') {
         let (sections, short): (Vec<_>, Vec<_>) =
-            members(value).partition(|member| is_section(key_and_value(member).1));
+            members(value).partition(|member| is_longer(key_and_value(member).1, MAX_MEMBER_BYTES));
         blocks.extend(code('{', &short, '}'));
         for (key, value) in sections.into_iter().map(key_and_value) {
             let path = member_path(path, key);
             blocks.push(heading(&path));
             write(value, &path, depth + 1, blocks);
         }
-    } else if value.starts_with('[') {
+    } else {
         let items: Vec<_> = members(value).collect();
         let mut index = 0;
         for run in items.chunk_by(|item, next| !is_section(item) && !is_section(next)) {
@@ -50,8 +55,6 @@ fn write(value: &str, path: &str, depth: u8, blocks: &mut Vec<Block>) {
             }
             index += run.len();
         }
-    } else {
-        blocks.extend(compose::code("json", value));
     }
 }
 
@@ -102,7 +105,7 @@ fn key_and_value(member: &str) -> (&str, &str) {
     (&member[..colon], &member[colon + 1..])
 }
 
-/// As jq writes it: `.paths["/pets"].get`.
+/// Such as `.paths["/pets"].get`.
 fn member_path(path: &str, key: &str) -> String {
     let name = label(key);
     if name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_') {

@@ -10,14 +10,19 @@ use crate::PageError;
 const MAX_CELLS: usize = 20_000_000;
 /// How many rows above a sheet's header may be its title and notes.
 const MAX_TITLE_ROWS: usize = 10;
+const MIN_COLUMNS_UNDER_NOTES: usize = 5;
 
 /// A sheet's title rows as paragraphs, then its table without empty rows and columns.
 pub fn of_sheet(mut rows: Vec<StringRecord>) -> Result<Vec<Block>, PageError> {
     let filled = |row: &StringRecord| row.iter().filter(|text| !text.trim().is_empty()).count();
     rows.retain(|row| filled(row) > 0);
-    let titles = rows.iter().take(MAX_TITLE_ROWS + 1).position(|row| filled(row) > 1).unwrap_or(0);
+    let widest = rows.iter().take(MAX_TITLE_ROWS + 1).map(filled).max().unwrap_or(0);
+    // Such as `Updated,2026-04-01` above a wide table.
+    let is_note = |row: &StringRecord| widest >= MIN_COLUMNS_UNDER_NOTES && row.iter().skip(2).all(str::is_empty);
+    let titles = rows.iter().take(MAX_TITLE_ROWS + 1).position(|row| filled(row) > 1 && !is_note(row)).unwrap_or(0);
     let (titles, rows) = rows.split_at(titles);
-    let mut blocks: Vec<_> = titles.iter().filter_map(|row| compose::paragraph(row.as_slice())).collect();
+    let paragraph = |row: &StringRecord| compose::paragraph(&Vec::from_iter(row).join(" "));
+    let mut blocks: Vec<_> = titles.iter().filter_map(paragraph).collect();
 
     let mut is_used = vec![false; rows.iter().map(StringRecord::len).max().unwrap_or(0)];
     for (column, text) in rows.iter().flat_map(|row| row.iter().enumerate()) {

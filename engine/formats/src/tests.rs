@@ -220,6 +220,7 @@ fn a_csv_row_is_not_taken_for_a_header_or_shifted() {
         "| | |\n| --- | --- |\n| North | 410 |\n| South | 380 |"
     );
     assert_eq!(markdown("sep=|\na|b,c\n1|2,3", None, "a.csv"), "| a | b,c |\n| --- | --- |\n| 1 | 2,3 |");
+    assert!(markdown("Updated,May\na,b,c,d,e\n1,2,3,4,5", None, "a.csv").starts_with("Updated May\n\n| a | b |"));
     assert!(markdown("Berth,Fee\nNorth,410\nSouth,1,200", None, "a.csv").starts_with("```csv"));
 }
 

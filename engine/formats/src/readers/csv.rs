@@ -4,7 +4,7 @@ use csv::{Reader as Records, ReaderBuilder, StringRecord};
 use doc::Content;
 use rustc_hash::FxHashMap;
 
-use super::{Format, Read, Reader, never, source};
+use super::{Format, Read, Reader, never, source, text::verbatim};
 use crate::limits::{self, MAX_PARTS};
 use crate::{PageError, body::Body, charset::Declaration, table};
 
@@ -30,7 +30,7 @@ pub(super) const READER: Reader = Reader {
 
 /// What cannot be made a table without a guess is kept as it was written.
 fn read(body: &Body) -> Result<Content, PageError> {
-    let text = body.text(Declaration::None);
+    let text = verbatim(&body.text(Declaration::None));
     Ok(match rows(&text).and_then(|rows| table::of_sheet(rows).ok()) {
         Some(blocks) => Content { blocks, ..Content::default() },
         None => source::fenced(&text, "csv"),
