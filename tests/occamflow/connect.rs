@@ -5,6 +5,7 @@
 use std::{
     fs,
     os::unix::fs::{PermissionsExt, symlink},
+    process::Command,
 };
 
 use serde_json::{Value, json};
@@ -119,4 +120,35 @@ fn a_linked_file_stays_linked_and_keeps_its_mode() {
     home.run(&["connect", "claude-code"]);
     assert!(home.path(".claude.json").is_symlink() && home.read("dotfiles/claude.json").contains("occamflow"));
     assert_eq!(fs::metadata(home.path(".claude.json")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_program_in_a_package_cache_is_copied_out_of_it() {
+    let home = Sandbox::new();
+    let cached = home.path(".npm/_npx/1a2b/occamflow");
+    fs::create_dir_all(cached.parent().unwrap()).unwrap();
+    // Not `fs::copy`: a process that another test starts meanwhile would inherit the open file, and keep it busy.
+    assert!(Command::new("cp").arg(program()).arg(&cached).status().unwrap().success());
+    let mut connect = Command::new(&cached);
+    connect.args(["connect", "cursor", "--env", "OCCAM_MODELS=off"]).env_clear().env("HOME", home.path(""));
+    assert_eq!(run(&mut connect).code, Some(0));
+
+    fs::remove_dir_all(home.path(".npm")).unwrap();
+    let config: Value = serde_json::from_str(&home.read(CURSOR)).unwrap();
+    let command = config["mcpServers"]["occamflow"]["command"].as_str().unwrap();
+    assert!(run(Command::new(command).arg("--version")).stdout.starts_with("occamflow"));
+}
+
+#[test]
+fn a_folder_that_does_not_exist_is_refused_unless_the_server_makes_it() {
+    let home = Sandbox::new();
+    for setting in
+        ["OCCAM_SPECS_DIR=spces", "OCCAM_PLAYBOOKS_PATH=.:~/none", "OCCAM_BROWSER_EXECUTABLE_PATH=/no/chrome"]
+    {
+        let output = home.run(&["connect", "cursor", "--env", setting]);
+        assert!(output.code == Some(2) && output.stderr.contains("does not exist"));
+    }
+    assert!(!home.path(CURSOR).exists());
+    let printed = home.run(&["connect", "cursor", "--print", "--env", "OCCAM_STATE_DIR=new"]).stdout;
+    assert!(printed.contains("/new\""));
 }

@@ -22,9 +22,8 @@ pub fn variables() -> impl Iterator<Item = (String, String)> {
 
 /// A mistyped name is an error, since the setting would silently have no effect.
 pub fn checked(variables: impl IntoIterator<Item = (String, String)>) -> Result<Settings, SettingError> {
-    // No shell expands a `~` that stands in an MCP host's config file.
-    let at_home = |path: &Path| Some(dirs::home_dir()?.join(path.strip_prefix("~").ok()?));
-    let (settings, known) = (Settings::from_iter(variables.into_iter().map(|it| with_paths(it, at_home))), manual());
+    let settings = Settings::from_iter(variables.into_iter().map(|variable| with_paths(variable, at_home)));
+    let known = manual();
     let is_unknown = |name: &&str| name.to_ascii_uppercase().starts_with("OCCAM_") && !known.contains_key(*name);
     if let Some(name) = settings.names().find(is_unknown) {
         let bare = known.keys().map(|known| &known["OCCAM_".len()..]);
@@ -37,9 +36,18 @@ pub fn checked(variables: impl IntoIterator<Item = (String, String)>) -> Result<
     Ok(settings)
 }
 
+/// A path with its `~` expanded, since no shell does that for an MCP host's config file.
+pub fn at_home(path: &Path) -> Option<PathBuf> {
+    Some(dirs::home_dir()?.join(path.strip_prefix("~").ok()?))
+}
+
+pub fn holds_paths(name: &str) -> bool {
+    PATHS.contains(&name)
+}
+
 /// A variable with each path that it holds replaced, where `change` gives another.
 pub fn with_paths((name, value): (String, String), change: impl Fn(&Path) -> Option<PathBuf>) -> (String, String) {
-    if !PATHS.contains(&name.as_str()) {
+    if !holds_paths(&name) {
         return (name, value);
     }
     let paths = env::split_paths(value.trim()).map(|path| change(&path).unwrap_or(path));

@@ -1,14 +1,15 @@
 mod hosts;
 mod merge;
+mod program;
 
-use std::{fs, io, path::Path, process::ExitCode};
+use std::{env, fs, io, path::Path, process::ExitCode};
 
 use flow::{Json, Object, object};
 use models::{Models, Set};
 use runtime::{Services, Settings, settings};
 use serde_json::json;
 
-use self::hosts::Host;
+use self::{hosts::Host, program::Program};
 use super::{
     Outcome, Stop,
     models::{megabytes, pull},
@@ -16,6 +17,8 @@ use super::{
 use crate::{catalog::Catalog, terminal};
 
 const SERVER_NAME: &str = "occamflow";
+/// The settings whose folder need not be there yet.
+const MADE_ON_NEED: [&str; 2] = ["OCCAM_STATE_DIR", "OCCAM_MODELS_DIR"];
 
 /// Add this server to an MCP host's own config file, and fetch the models that its tools use
 #[derive(clap::Args)]
@@ -28,7 +31,7 @@ pub struct Connect {
     /// A setting for the server, since hosts do not pass on your shell's
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
-    /// Print the entry, and change nothing
+    /// Print the entry, and leave the host's file alone
     #[arg(long)]
     print: bool,
 }
@@ -39,10 +42,18 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 impl Connect {
     pub async fn run(self) -> Outcome {
-        let (wanted, title) = (self.wanted()?, self.host.title());
+        let program = Program::find().map_err(Stop::failed)?;
+        let wanted = self.wanted(&program.lasting)?;
+        let title = self.host.title();
         let file = self.host.config_file().ok_or_else(|| Stop::failed("there is no home folder"))?;
         let variables = self.variables(&file);
         let sets = needed_models(settings::checked(variables.clone())?)?;
+        let copy = program.lasting.display();
+        if program.keep().map_err(|error| Stop::failed(format_args!("{copy}: {error}")))? {
+            terminal::complain(format_args!(
+                "This program lies in a cache that may be cleared. It was copied to {copy}."
+            ));
+        }
         if self.print {
             terminal::complain(format_args!("{title} reads this from {}:", file.display()));
             terminal::say(self.host.format().merge("", &wanted).map_err(Stop::failed)?.trim_end())?;
@@ -73,15 +84,11 @@ impl Connect {
         earlier.chain(self.env.clone()).filter(|(_, value)| !value.contains("${")).collect()
     }
 
-    fn wanted(&self) -> Result<Object, Stop> {
-        // The full path, because an app started from a dock or menu does not have the shell's PATH.
-        let program = std::env::current_exe().map_err(Stop::failed)?;
+    fn wanted(&self, program: &Path) -> Result<Object, Stop> {
         let mut entry =
             self.host.entry(program.to_str().ok_or_else(|| Stop::failed("this program's path is not UTF-8"))?);
         if !self.env.is_empty() {
-            // The host starts the server in a folder of its own choice.
-            let from_here = |path: &Path| std::path::absolute(path).ok().filter(|_| path.exists());
-            entry["env"] = self.env.iter().map(|it| settings::with_paths(it.clone(), from_here)).collect::<Json>();
+            entry["env"] = self.env.iter().cloned().map(with_full_paths).collect::<Result<Json, _>>()?;
         }
         Ok(object(json!({self.host.servers_key(): {SERVER_NAME: entry}})))
     }
@@ -102,6 +109,23 @@ impl Connect {
         }
         Ok(after != before)
     }
+}
+
+/// The host starts the server in a folder of its own choice, and shows nobody that a folder is missing.
+fn with_full_paths(variable: (String, String)) -> Result<(String, String), Stop> {
+    let (name, value) = settings::with_paths(variable.clone(), settings::at_home);
+    // The host fills in a `${…}` itself.
+    if !settings::holds_paths(&name) || value.contains("${") {
+        return Ok(variable);
+    }
+    let is_made_on_need = MADE_ON_NEED.contains(&name.as_str());
+    let is_program_name = |path: &Path| name.ends_with("EXECUTABLE_PATH") && path.components().count() == 1;
+    let mut paths = env::split_paths(value.trim()).filter(|path| path != Path::new(""));
+    if let Some(missing) = paths.find(|path| !is_made_on_need && !path.exists() && !is_program_name(path)) {
+        return Err(Stop::usage(format_args!("{name}: {} does not exist", missing.display())));
+    }
+    let from_here = |path: &Path| std::path::absolute(path).ok().filter(|_| is_made_on_need || path.exists());
+    Ok(settings::with_paths((name, value), from_here))
 }
 
 /// Also checks the settings, since a mistake would stop the server where nobody sees why.
