@@ -4,6 +4,7 @@
 
 use std::{ops::Range, sync::OnceLock};
 
+use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
@@ -179,7 +180,10 @@ impl Outline {
 
     /// The blocks that a decoded URL fragment selects: the innermost entry or section that holds it.
     pub fn find(&self, fragment: &str) -> Option<Range<usize>> {
-        let holder = self.blocks.iter().position(|block| block.anchors.iter().any(|id| id == fragment));
+        // An id may itself be percent-encoded, and is then written in an address as it is.
+        let is_wanted =
+            |id: &String| id == fragment || (id.contains('%') && percent_decode_str(id).eq(fragment.bytes()));
+        let holder = self.blocks.iter().position(|block| block.anchors.iter().any(is_wanted));
         if is_page_number(fragment)
             && let Some(start) = holder
         {
@@ -241,7 +245,7 @@ fn is_page_number(id: &str) -> bool {
 }
 
 fn works_as_fragment(id: &str) -> bool {
-    !id.is_empty() && !is_page_number(id) && !id.contains(|c: char| c == '%' || c.is_whitespace() || is_invisible(c))
+    !id.is_empty() && !is_page_number(id) && !id.contains(|c: char| c.is_whitespace() || is_invisible(c))
 }
 
 fn slug(heading: &str) -> String {

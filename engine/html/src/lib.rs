@@ -5,6 +5,7 @@ pub mod dom;
 pub mod extract;
 mod markdown;
 mod page;
+mod signature;
 mod skeleton;
 
 pub use css::{Selector, SelectorError};

@@ -24,5 +24,5 @@ pub fn tidy(tex: &str) -> String {
     let line = one_line(&safe);
     let bare =
         ["{\\displaystyle ", "{\\textstyle "].iter().find_map(|style| line.strip_prefix(style)?.strip_suffix('}'));
-    bare.unwrap_or(&line).trim_end_matches(['\\', ' ']).to_owned()
+    bare.unwrap_or(&line).trim_start_matches("\\displaystyle ").trim_end_matches(['\\', ' ']).to_owned()
 }

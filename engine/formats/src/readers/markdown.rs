@@ -4,7 +4,7 @@
 use doc::{Block, Content, DIALECT, Meta, markdown::draft::one_line};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
-use super::{Format, Read, Reader, fragment, never, text::verbatim};
+use super::{Format, Read, Reader, fragment, mdx, never, text::verbatim};
 use crate::limits::{self, MAX_PARTS};
 use crate::{PageError, body::Body, charset::Declaration};
 
@@ -39,12 +39,21 @@ fn starts_as_markdown(body: &Body) -> bool {
     (opens && start.lines().any(str::is_empty)) || start.contains("\n```") || start.contains("](http")
 }
 
+/// Whether plain text has code between fences, which nothing but Markdown has, short of a script that writes Markdown.
+pub(super) fn has_fenced_code(body: &Body) -> bool {
+    !body.start.starts_with("#!") && memchr::memmem::find_iter(body.bytes, "\n```").nth(1).is_some()
+}
+
 fn read(body: &Body) -> Result<Content, PageError> {
     let text = verbatim(&body.text(Declaration::None));
     limits::check_parts(&text, limits::lines)?;
     check_marks(&text)?;
     let (front_matter, text) = split_front_matter(&text);
-    let markup = to_html(text)?;
+    let without_components = mdx::to_markdown(text);
+    if let Some(text) = &without_components {
+        check_marks(text)?;
+    }
+    let markup = to_html(without_components.as_deref().unwrap_or(text))?;
     limits::check_parts(&markup, limits::tags)?;
     let blocks = fragment::blocks(&markup, body.url);
 

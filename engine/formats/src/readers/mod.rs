@@ -6,6 +6,7 @@ mod fragment;
 mod html;
 mod json;
 mod markdown;
+mod mdx;
 mod notebook;
 mod office;
 mod pdf;
@@ -160,7 +161,8 @@ fn tell(body: &Body) -> Option<&'static Reader> {
     let named = READERS.iter().filter(is_possible).find(|reader| (reader.is_named)(body));
     if body.media_type == "text/plain" {
         // A server that sends a page as plain text means to show its source.
-        return named.filter(|reader| matches!(reader.read, Read::Text(_))).or(Some(Format::Text.reader()));
+        let unnamed = if markdown::has_fenced_code(body) { Format::Markdown } else { Format::Text };
+        return named.filter(|reader| matches!(reader.read, Read::Text(_))).or(Some(unnamed.reader()));
     }
     if declared.is_some() || body.kind().is_empty() || body.subtype() == "octet-stream" {
         return named.or_else(|| READERS.iter().find(|reader| (reader.is_likely)(body)));

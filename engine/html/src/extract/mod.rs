@@ -9,6 +9,7 @@ pub mod choice;
 pub mod context;
 pub mod features;
 mod hints;
+mod manual;
 mod metadata;
 pub mod model;
 mod next_page;
@@ -17,6 +18,7 @@ mod page_data;
 pub mod plain;
 mod ranges;
 mod selection;
+mod thread;
 mod verdict;
 mod visibility;
 mod words;
@@ -24,7 +26,9 @@ mod words;
 pub use metadata::metadata;
 pub use next_page::next_page;
 pub use page_data::missing_content;
+pub(crate) use selection::Genre;
 pub use selection::Selection;
+pub(crate) use thread::Post;
 pub use verdict::{Verdict, is_paywalled, verdict};
 
 use self::context::Context;
@@ -55,11 +59,18 @@ impl PageClass {
 
 pub fn main_content(dom: &Dom) -> Selection {
     let outline = Outline::of(dom);
+    if let Some(manual) = manual::by_structure(dom, &outline) {
+        return manual;
+    }
+    let mut class = None;
     let kept = plain::choose(&outline).unwrap_or_else(|| {
         let features = Features::of(dom, &outline, &Model::built_in().lexicons);
+        class = Some(features.class());
         choice::choose(dom, &features, &probabilities(&features))
     });
-    Selection::of_units(dom, &outline, &kept)
+    thread::select(dom, &outline, &kept, class)
+        .or_else(|| manual::around_choice(dom, &outline, &kept, class))
+        .unwrap_or_else(|| Selection::of_units(dom, &outline, &kept))
 }
 
 /// Each unit's probability of being content, by the built-in model.

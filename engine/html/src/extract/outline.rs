@@ -299,6 +299,7 @@ impl Outline {
     fn is_atom(&self, dom: &Dom, element: NodeId) -> bool {
         match dom.name(element) {
             Some(&(tag!("pre") | tag!("math"))) => true,
+            Some(&tag!("div")) => crate::dom::listing::is_listing(dom, element),
             Some(&tag!("tr")) => self.is_row_of_long_table(dom, element),
             _ => false,
         }

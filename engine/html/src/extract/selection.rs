@@ -4,6 +4,7 @@ use html5ever::local_name as tag;
 
 use super::hints::heading_level;
 use super::outline::{Contents, Outline};
+use super::thread::Post;
 use super::visibility;
 use super::words::Tally;
 use crate::dom::{Dom, NodeId};
@@ -12,13 +13,22 @@ use crate::dom::{Dom, NodeId};
 #[derive(Clone, Debug)]
 pub struct Selection {
     kept: Vec<bool>,
+    pub(crate) genre: Genre,
+}
+
+/// What kind of text a selection is, where that changes how it is written.
+#[derive(Clone, Debug)]
+pub(crate) enum Genre {
+    Prose,
+    Manual,
+    Thread(Vec<Post>),
 }
 
 impl Selection {
     /// Everything visible under `roots` but buttons, less the subtrees of `removed`.
     pub fn within(dom: &Dom, roots: &[NodeId], removed: &[NodeId]) -> Self {
         let shown = visibility::shown(dom);
-        let mut selection = Self { kept: vec![false; dom.node_count()] };
+        let mut selection = Self::empty(dom);
         for &root in roots.iter().filter(|root| shown[root.index()]) {
             selection.keep(dom, root, dom.end(root), |node| shown[node]);
         }
@@ -37,13 +47,13 @@ impl Selection {
                 kept[node.index()..dom.end(node).index()].fill(false);
             }
         }
-        Self { kept }
+        Self { kept, genre: self.genre.clone() }
     }
 
     /// The units for which `kept` is true, with the images, rules and empty cells that stand among them.
     pub fn of_units(dom: &Dom, outline: &Outline, kept: &[bool]) -> Self {
         let is_shown = |node: usize| outline.contents[node] != Contents::Hidden;
-        let mut selection = Self { kept: vec![false; dom.node_count()] };
+        let mut selection = Self::empty(dom);
         for (unit, _) in outline.units.iter().zip(kept).filter(|&(_, &kept)| kept) {
             selection.keep(dom, NodeId(unit.nodes.start), NodeId(unit.nodes.end), is_shown);
         }
@@ -73,6 +83,14 @@ impl Selection {
             }
         }
         selection
+    }
+
+    fn empty(dom: &Dom) -> Self {
+        Self { kept: vec![false; dom.node_count()], genre: Genre::Prose }
+    }
+
+    pub(super) fn of_genre(self, genre: Genre) -> Self {
+        Self { genre, ..self }
     }
 
     pub fn keeps(&self, node: NodeId) -> bool {

@@ -19,10 +19,14 @@ impl Renderer<'_> {
     pub(super) fn inline_code(&mut self, node: NodeId) {
         let dom = self.dom;
         let has_lines = || {
-            dom.descendants(node).take(400).any(|inner| {
-                matches!(dom.tag(inner), "br" | "div" | "pre")
-                    || (dom.text(inner).is_some_and(|text| text.trim().contains('\n')) && declared(dom, node).is_some())
-            })
+            let sample = || dom.descendants(node).take(400);
+            let shows_lines = || {
+                declared(dom, node).is_some()
+                    || dom.parent(node).into_iter().chain([node]).any(|node| keeps_lines(dom, node))
+            };
+            sample().any(|inner| matches!(dom.tag(inner), "br" | "div" | "pre"))
+                || (shows_lines()
+                    && sample().filter_map(|inner| dom.text(inner)).collect::<String>().trim().contains('\n'))
         };
         let text_follows = || dom.is_text(dom.next_sibling(node));
         if self.place == Place::Paragraph && self.inline.is_empty() && !text_follows() && has_lines() {
@@ -37,7 +41,9 @@ impl Renderer<'_> {
     pub(super) fn code_block(&mut self, node: NodeId, parts: &[NodeId]) {
         let mut listing = Listing::default();
         for &part in parts {
-            self.read_code(part, is_block_level(self.dom, part) && self.dom.tag(part) != "pre", &mut listing);
+            let dom = self.dom;
+            let has_boxes = dom.descendants(part).any(|inner| is_block_level(dom, inner) || dom.tag(inner) == "br");
+            self.read_code(part, has_boxes && is_block_level(dom, part) && dom.tag(part) != "pre", &mut listing);
         }
         if self.place != Place::Paragraph {
             for line in listing.text.lines() {
@@ -99,7 +105,12 @@ impl Renderer<'_> {
         }
         let start = listing.text.len();
         listing.line_was_ended &= !is_line;
-        for child in self.kept_children(node) {
+        // Beside the lines of a listing stand only its tooltips.
+        let is_line_box = |child| dom.tag(child) == "div" && dom.classes(child).any(|class| class == "line");
+        let has_line_boxes = laid_out && dom.first_child(node).is_some_and(is_line_box);
+        for child in
+            self.kept_children(node).filter(|&child| !has_line_boxes || dom.tag(child) != "div" || is_line_box(child))
+        {
             self.read_code(child, laid_out && dom.tag(node) != "pre", listing);
         }
         let is_empty_line = listing.text.len() == start && listing.text.ends_with('\n');
@@ -143,6 +154,12 @@ impl Listing {
         let was_ended = std::mem::take(&mut self.line_was_ended);
         push_verbatim(&mut self.text, text.strip_prefix('\n').filter(|_| was_ended).unwrap_or(text));
     }
+}
+
+fn keeps_lines(dom: &Dom, node: NodeId) -> bool {
+    let style = dom.attr(node, "style").unwrap_or_default();
+    style.split_once("white-space:").is_some_and(|(_, how)| how.trim_start().starts_with("pre"))
+        || dom.classes(node).any(|class| class.starts_with("whitespace-pre") || class == "hljs")
 }
 
 fn is_toolbar(class: &str) -> bool {

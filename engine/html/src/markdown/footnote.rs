@@ -5,10 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Renderer;
 use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
-use doc::markdown::compose;
+use doc::Block;
+use doc::markdown::{compose, escape::Place};
 
 /// An element with more nodes than this is a section that a link leads to, not a note.
 const MAX_NOTE_NODES: u32 = 400;
+
+/// A note's mark, such as `12` or `[*]`, has no more characters than this.
+const MAX_MARK_CHARS: usize = 5;
 
 #[derive(Default)]
 pub struct Notes<'a> {
@@ -18,6 +22,8 @@ pub struct Notes<'a> {
     taken: FxHashSet<String>,
     /// Whether a note is being written.
     inside: bool,
+    /// Notes that were taken out of the block being written, and follow it.
+    pub waiting: Vec<Block>,
 }
 
 impl<'a> Notes<'a> {
@@ -75,6 +81,49 @@ impl Renderer<'_> {
             None => self.inline.text(&format!("[{text}]")),
         }
         true
+    }
+
+    /// Writes the mark of a note that is stored in its sentence, and the note after the block. `false` if it is none.
+    pub(super) fn inline_note(&mut self, note: NodeId) -> bool {
+        let dom = self.dom;
+        let texts = || dom.descendants(note).filter(|&node| self.selection.keeps(node) && dom.is_text(Some(node)));
+        let text = |node| dom.text(node).unwrap_or_default().trim();
+        let Some(first) = texts().next().filter(|_| dom.tag(note) == "span" && !self.notes.inside) else {
+            return false;
+        };
+        let mark = Some(text(first))
+            .filter(|mark| mark.chars().count() <= MAX_MARK_CHARS && !mark.contains(char::is_alphabetic));
+        let Some(start) = texts().find(|&node| Some(text(node)) != mark) else { return false };
+        if self.inline.is_empty() || !texts().any(|node| text(node).contains(' ')) {
+            return false;
+        }
+        let label = self.notes.label(note, mark.unwrap_or_default()).to_owned();
+        self.inline.attach();
+        self.inline.raw(&format!("[^{label}]"));
+
+        let sentence = std::mem::take(&mut self.inline);
+        let place = std::mem::replace(&mut self.place, Place::Paragraph);
+        let anchors = std::mem::take(&mut self.anchors);
+        self.notes.inside = true;
+        let inner = self.nested(|this| this.children_from(note, start));
+        self.notes.inside = false;
+        self.inline = sentence;
+        self.place = place;
+        self.anchors = anchors;
+        self.notes.waiting.push(Block { element: Some(note.0), ..compose::footnote(&label, inner) });
+        true
+    }
+
+    /// Writes what is under `node`, but for the elements with text that end before `start`.
+    fn children_from(&mut self, node: NodeId, start: NodeId) {
+        let dom = self.dom;
+        for child in dom.children(node) {
+            if child < start && dom.contains(child, start) && dom.tag(child) == "span" {
+                self.children_from(child, start);
+            } else if dom.end(child) > start {
+                self.node(child);
+            }
+        }
     }
 
     /// The element that opens with `target`, if it will be written and can be a note.

@@ -97,6 +97,21 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
         parts.dedup();
         parts.join(" ")
     };
+    // A page may hold a column twice, for narrow screens and for wide ones.
+    let adds_nothing = |x: usize, twin: usize| {
+        let is_copy = |y| {
+            let text = text_at(y, x);
+            cell_at(y, x) != cell_at(y, twin) && (text.is_empty() || text == text_at(y, twin))
+        };
+        grid.len() > head + 1 && !name(&x).is_empty() && name(&x) == name(&twin) && (head..grid.len()).all(is_copy)
+    };
+    let mut columns = columns.clone();
+    columns.dedup_by(|x, left| {
+        if adds_nothing(*left, *x) {
+            *left = *x;
+        }
+        x == left || adds_nothing(*x, *left)
+    });
     let header: Vec<_> = columns.iter().map(name).collect();
     let body = (head..grid.len()).filter(|&y| columns.iter().any(|&x| !text_at(y, x).is_empty()));
     let table = compose::table(&header, body.map(|y| columns.iter().map(move |&x| text_at(y, x))));

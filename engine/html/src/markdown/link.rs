@@ -1,6 +1,7 @@
 //! Links and images.
 
 use super::Renderer;
+use super::math::tex_in_address;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::escape::Place;
 use doc::markdown::inline::Style;
@@ -48,9 +49,10 @@ impl Renderer<'_> {
     }
 
     /// The `¶` beside a heading, and its like.
-    fn is_permalink(&self, link: NodeId) -> bool {
-        let is_glyph =
-            |c: char| c.is_whitespace() || matches!(c, '#' | '¶' | '§' | '🔗' | '⚓' | '\u{200b}' | '\u{fe0f}');
+    pub(super) fn is_permalink(&self, link: NodeId) -> bool {
+        let is_glyph = |c: char| {
+            c.is_whitespace() || matches!(c, '#' | '¶' | '§' | '🔗' | '⚓' | '◆' | 'ⓘ' | '\u{200b}' | '\u{fe0f}')
+        };
         let has_words = |node| self.texts(node).any(|text| !text.chars().all(is_glyph));
         if !has_words(link) {
             return self.place == Place::Heading || self.dom.descendants(link).all(|node| self.dom.tag(node) != "img");
@@ -64,7 +66,11 @@ impl Renderer<'_> {
 
     pub(super) fn image(&mut self, node: NodeId) {
         let dom = self.dom;
-        let Some(alt) = dom.attr(node, "alt").map(str::trim).filter(|alt| !alt.is_empty()) else { return };
+        let alt = dom.attr(node, "alt").map(str::trim).filter(|alt| !alt.is_empty());
+        if let Some(tex) = dom.attr(node, "src").and_then(tex_in_address) {
+            return self.tex(&tex, false, node);
+        }
+        let Some(alt) = alt else { return };
         let has_class = |wanted: &[&str]| dom.classes(node).any(|class| wanted.contains(&class));
         if has_class(&["latex", "tex", "math", "ql-img-inline-formula"]) {
             return self.tex(alt.trim_matches('$'), false, node);

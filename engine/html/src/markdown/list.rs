@@ -1,8 +1,7 @@
-//! Lists and definition lists.
+//! Lists.
 
 use super::Renderer;
 use crate::dom::NodeId;
-use crate::dom::text::is_block_level;
 use doc::markdown::compose;
 use doc::markdown::escape::Place;
 use doc::{Block, BlockKind};
@@ -40,7 +39,10 @@ impl<'a> Renderer<'a> {
             }
         }
         // Posts, cards and notes are kept in lists too. As one block they could not be ranked or cited apart.
-        let stands_alone = |block: &Block| matches!(block.kind, BlockKind::Heading | BlockKind::Footnote);
+        let stands_alone = |block: &Block| {
+            let is_entry = block.entry.is_some() && !block.anchors.is_empty() && self.dom.tag(node) != "ol";
+            is_entry || matches!(block.kind, BlockKind::Heading | BlockKind::Footnote)
+        };
         let is_layout =
             |item: &Item| item.blocks.iter().any(stands_alone) || (item.number.is_none() && item.blocks.len() > 5);
         if items.iter().all(|item| item.is_stray) || items.iter().any(is_layout) {
@@ -99,26 +101,6 @@ impl<'a> Renderer<'a> {
             self.node(child);
         }
         self.inline.prefix(String::new());
-    }
-
-    /// A term and the start of its definition make one block, so that neither is ranked or cut without the other.
-    pub(super) fn term(&mut self, node: NodeId) {
-        self.strong(node);
-        let siblings = std::iter::successors(self.dom.next_sibling(node), |&sibling| self.dom.next_sibling(sibling));
-        let definition = siblings.take(2).find(|&next| self.dom.tag(next) == "dd" && self.selection.keeps(next));
-        if definition.is_some_and(|definition| self.opens_with_text(definition)) {
-            self.inline.hold();
-        }
-    }
-
-    fn opens_with_text(&self, node: NodeId) -> bool {
-        let dom = self.dom;
-        let is_structure = |node| is_block_level(dom, node) && !matches!(dom.tag(node), "p" | "div");
-        let opening = dom.descendants(node).take(8).filter(|&node| self.selection.keeps(node));
-        opening
-            .take_while(|&node| !is_structure(node))
-            .filter_map(|node| dom.text(node))
-            .any(|text| !text.trim().is_empty())
     }
 }
 

@@ -30,12 +30,8 @@ impl Renderer<'_> {
         {
             return;
         }
-        let all = || std::iter::once(node).chain(dom.descendants(node));
-        let math = all().find(|&inner| dom.tag(inner) == "math");
-        let given = ["data-math", "data-tex", "data-latex"].iter().find_map(|name| dom.attr(node, name));
-        let Some(tex) = given.map(str::to_owned).or_else(|| math.map(|math| source(dom, math))) else {
-            return self.children(node);
-        };
+        let Some(tex) = tex_of(dom, node) else { return self.children(node) };
+        let math = math_in(dom, node);
         let is_display = dom.tag(node) == "div"
             || [Some(node), math].into_iter().flatten().any(|node| {
                 matches!(dom.attr(node, "display"), Some("block" | "true"))
@@ -70,6 +66,43 @@ impl Renderer<'_> {
         }
         self.inline.text(text);
     }
+}
+
+fn math_in(dom: &Dom, node: NodeId) -> Option<NodeId> {
+    std::iter::once(node).chain(dom.descendants(node)).find(|&inner| dom.tag(inner) == "math")
+}
+
+/// The TeX of a typeset formula. An attribute of its first elements may have it, and deeper ones have only parts.
+pub fn tex_of(dom: &Dom, node: NodeId) -> Option<String> {
+    let mut opening = std::iter::successors(Some(node), |&outer| dom.first_child(outer))
+        .take(if dom.tag(node) == "math" { 1 } else { 3 });
+    let given =
+        opening.find_map(|node| ["data-math", "data-tex", "data-latex"].iter().find_map(|name| dom.attr(node, name)));
+    given.map(str::to_owned).or_else(|| Some(source(dom, math_in(dom, node)?)))
+}
+
+/// The TeX that an image service is asked to draw: the whole query, or one of its values.
+pub fn tex_in_address(address: &str) -> Option<String> {
+    let (service, query) = address.split_once('?')?;
+    let service = service.to_ascii_lowercase();
+    let mut words = service.split(|c: char| !c.is_ascii_alphabetic());
+    let is_service = words.any(|word| word.ends_with("tex") || matches!(word, "math" | "equation" | "formula"));
+    if !is_service && !query.contains("cht=tx") {
+        return None;
+    }
+    let is_formula = |key: &str| matches!(key, "latex" | "tex" | "math" | "formula" | "chl" | "eq" | "from");
+    if let Some((_, tex)) = url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| is_formula(key)) {
+        return Some(tex.into_owned());
+    }
+    // In a whole query, these are the formula's own signs.
+    let query = query
+        .replace("&space;", " ")
+        .replace("&plus;", "+")
+        .replace('+', "%2B")
+        .replace('&', "%26")
+        .replace('=', "%3D");
+    let (tex, _) = url::form_urlencoded::parse(query.as_bytes()).next()?;
+    (tex.contains(['\\', '^', '{']) || service.contains("latex.")).then(|| tex.into_owned())
 }
 
 fn tex_script_type(dom: &Dom, node: NodeId) -> Option<&str> {

@@ -33,6 +33,7 @@ impl Writer<'_> {
             ("mtext" | "ms", _) => self.named("\\text", &dom.text_content(node)),
             ("mspace", _) => self.push("\\,"),
             ("annotation" | "annotation-xml" | "mphantom", _) => {}
+            ("mfrac", &[above, below]) if has_no_rule(dom, node) => self.row("{", &[above, below], " \\atop ", "}"),
             ("mfrac", &[above, below]) => self.groups(&[("\\frac", above), ("", below)]),
             ("msqrt", _) => self.row("\\sqrt{", &parts, "", "}"),
             ("mroot", &[base, index]) => {
@@ -127,6 +128,12 @@ impl Writer<'_> {
         }
         self.tex.push_str(text);
     }
+}
+
+/// As in a binomial coefficient, which is no division.
+fn has_no_rule(dom: &Dom, fraction: NodeId) -> bool {
+    let thickness = dom.attr(fraction, "linethickness").unwrap_or_default();
+    thickness.trim().trim_end_matches(|c: char| c.is_alphabetic() || c == '%').parse() == Ok(0.0)
 }
 
 fn accent(mark: &str) -> Option<&'static str> {

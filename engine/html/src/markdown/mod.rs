@@ -1,12 +1,15 @@
 //! Renders the selected part of a document as blocks of GitHub-flavoured Markdown, in one walk.
 
 mod code;
+mod entry;
+mod equations;
 mod footnote;
 mod grid;
 mod link;
 mod list;
 mod math;
 mod mathml;
+mod post;
 mod scripts;
 mod table;
 #[cfg(test)]
@@ -19,10 +22,12 @@ use rustc_hash::FxHashMap;
 use url::Url;
 
 use self::footnote::Notes;
+use self::post::Thread;
 use self::widget::Widget;
 use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
-use crate::extract::Selection;
+use crate::extract::{Genre, Selection};
+use crate::signature;
 use doc::markdown::escape::Place;
 use doc::markdown::{inline::Inline, inline::Style};
 use doc::{Block, BlockKind};
@@ -42,6 +47,10 @@ pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
         holder: dom.body(),
         nests: Vec::new(),
         notes: Notes::default(),
+        thread: match &selection.genre {
+            Genre::Thread(posts) => Thread::new(posts),
+            _ => Thread::default(),
+        },
         tab_labels: FxHashMap::default(),
         reads_tex: None,
         shows_lines: false,
@@ -50,6 +59,10 @@ pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
     };
     renderer.block(dom.body());
     renderer.end_paragraph();
+    renderer.close_posts();
+    if renderer.is_manual() {
+        entry::mark_declarations(&mut renderer.blocks);
+    }
     renderer.blocks
 }
 
@@ -69,6 +82,7 @@ struct Renderer<'a> {
     /// For each list item, quote or note being written, where its blocks start.
     nests: Vec<usize>,
     notes: Notes<'a>,
+    thread: Thread<'a>,
     tab_labels: FxHashMap<NodeId, NodeId>,
     /// Whether `\(…\)` in text is a formula here; found out on first need.
     reads_tex: Option<bool>,
@@ -78,6 +92,10 @@ struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
+    fn is_manual(&self) -> bool {
+        matches!(self.selection.genre, Genre::Manual)
+    }
+
     fn kept_children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + use<'a> {
         let selection = self.selection;
         self.dom.children(node).filter(move |&child| selection.keeps(child))
@@ -104,6 +122,7 @@ impl<'a> Renderer<'a> {
             if dom.tag(node) == "a" || dom.first_child(node).is_none() {
                 self.note_anchor(node);
             }
+        } else if self.lay_out_posts(node) {
         } else if let Some(text) = dom.text(node) {
             self.text(text);
         } else if is_block_level(dom, node) {
@@ -116,10 +135,14 @@ impl<'a> Renderer<'a> {
     fn block(&mut self, node: NodeId) {
         self.boundary();
         let outer = std::mem::replace(&mut self.holder, node);
+        let start = self.blocks.len();
         if !self.footnote(node) {
             self.element(node);
         }
         self.boundary();
+        if self.is_manual() {
+            self.find_entry(node, start);
+        }
         self.holder = outer;
     }
 
@@ -128,6 +151,13 @@ impl<'a> Renderer<'a> {
         self.note_anchor(node);
         if let Some(widget) = Widget::of(dom, node) {
             return self.widget(widget, node);
+        }
+        if self.is_manual()
+            && matches!(dom.tag(node), "div" | "p")
+            && signature::is_marked(dom, node)
+            && self.is_flat(node)
+        {
+            return self.signature(node);
         }
         let Some(name) = dom.name(node) else { return };
         match *name {
@@ -141,6 +171,9 @@ impl<'a> Renderer<'a> {
             }
             tag!("img") => self.image(node),
             tag!("br") => self.line_break(),
+            tag!("summary") if dom.descendants(node).any(|inner| is_block_level(dom, inner)) && self.is_manual() => {
+                self.children(node)
+            }
             tag!("b") | tag!("strong") | tag!("summary") | tag!("legend") => self.strong(node),
             tag!("i") | tag!("em") => self.styled(Style::Emphasis, node),
             tag!("del") | tag!("s") | tag!("strike") => self.styled(Style::Strike, node),
@@ -150,6 +183,7 @@ impl<'a> Renderer<'a> {
                 self.heading(name.as_bytes()[1] - b'0', node);
             }
             tag!("ul") | tag!("ol") | tag!("menu") => self.list(node),
+            tag!("dl") => self.definitions(node),
             tag!("dt") => self.term(node),
             tag!("blockquote") => self.quote(node),
             tag!("table") => self.table(node),
@@ -157,6 +191,7 @@ impl<'a> Renderer<'a> {
             tag!("ruby") => self.ruby(node),
             tag!("q") => self.enclosed(["“", "”"], node),
             tag!("math") | tag!("script") => self.formula(node),
+            tag!("button") if self.is_manual() => self.on_one_line(node),
             // Controls stand apart from their neighbours, with or without white space between them.
             tag!("button") | tag!("label") | tag!("input") => self.set_apart(node),
             // What these hold is shown only where they cannot be.
@@ -208,6 +243,9 @@ impl<'a> Renderer<'a> {
         block.element = Some(element.0);
         block.anchors.append(&mut self.anchors);
         self.blocks.push(block);
+        if self.nests.is_empty() {
+            self.blocks.append(&mut self.notes.waiting);
+        }
     }
 
     /// The blocks that `write` makes, for a block that will hold them.
@@ -227,9 +265,13 @@ impl<'a> Renderer<'a> {
 
     /// All that is under `node`, as the running text of a heading or a cell.
     fn flattened(&mut self, node: NodeId, place: Place) -> String {
+        self.written_as(place, |this| this.children(node))
+    }
+
+    fn written_as(&mut self, place: Place, write: impl FnOnce(&mut Self)) -> String {
         self.end_paragraph();
         self.place = place;
-        self.children(node);
+        write(self);
         self.place = Place::Paragraph;
         self.inline.finish(place)
     }
@@ -261,6 +303,13 @@ impl<'a> Renderer<'a> {
         self.inline.space();
     }
 
+    /// Writes what is under `node` without ending the line, as a button shows it.
+    fn on_one_line(&mut self, node: NodeId) {
+        let outer = std::mem::replace(&mut self.place, Place::Heading);
+        self.set_apart(node);
+        self.place = outer;
+    }
+
     fn enclosed(&mut self, [open, close]: [&str; 2], node: NodeId) {
         self.inline.text(open);
         self.children(node);
@@ -290,7 +339,11 @@ impl<'a> Renderer<'a> {
         if self.place != Place::Paragraph || blocks.nth(2).is_some() {
             return self.children(node);
         }
-        let text = self.flattened(node, Place::Heading);
+        let text = if self.is_signature(node) {
+            self.written_as(Place::Heading, |this| this.signature(node))
+        } else {
+            self.flattened(node, Place::Heading)
+        };
         if !text.is_empty() {
             self.emit(compose::heading(level, &text), node);
         }

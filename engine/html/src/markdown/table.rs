@@ -3,6 +3,7 @@
 use super::Renderer;
 use super::grid::{self, Row, unbolded};
 use super::widget::outermost;
+use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::draft::one_line;
 use doc::markdown::escape::Place;
@@ -24,10 +25,20 @@ impl<'a> Renderer<'a> {
         if self.place != Place::Paragraph && !rows.is_empty() {
             return self.flat_table(&rows);
         }
+        if self.equations(node, &rows) {
+            return;
+        }
+        if self.is_manual() && self.is_one_line(&rows) {
+            return self.flat_table(&rows);
+        }
         if self.is_layout(node, &rows) {
             return self.children(node);
         }
         self.end_paragraph();
+        let is_declared = self.dom.tag(node) == "table" || self.dom.attr(node, "role").is_some();
+        if !is_declared && !rows[0].cells.iter().any(|&cell| is_header(self.dom, cell)) {
+            return self.rows_as_lines(&rows);
+        }
         let mut caption = self.kept_children(node).find(|&child| self.dom.tag(child) == "caption");
         if caption.is_none() && self.opens_with_title(&rows) {
             caption = Some(rows.remove(0).cells[0]);
@@ -68,14 +79,7 @@ impl<'a> Renderer<'a> {
     fn rows(&self, table: NodeId) -> Vec<Row> {
         let dom = self.dom;
         if dom.tag(table) != "table" {
-            let with_role = |outer, roles: &'static [&str]| {
-                outermost(dom, outer, dom.end(outer), move |node| {
-                    dom.attr(node, "role").is_some_and(|role| roles.contains(&role))
-                })
-            };
-            let rows = with_role(table, &["row"]).filter(|&row| self.selection.keeps(row));
-            let rows = rows.map(|row| Row { group: table, cells: with_role(row, &CELL_ROLES).collect() });
-            return rows.filter(|row| !row.cells.is_empty()).collect();
+            return self.imitated_rows(table);
         }
         let mut groups: Vec<_> =
             self.kept_children(table).filter(|&group| matches!(dom.tag(group), "thead" | "tbody" | "tfoot")).collect();
@@ -86,6 +90,24 @@ impl<'a> Renderer<'a> {
         };
         let rows = groups.into_iter().flat_map(|group| self.kept_children(group).map(move |row| (group, row)));
         rows.filter(|&(_, row)| dom.tag(row) == "tr").map(row).filter(|row| !row.cells.is_empty()).collect()
+    }
+
+    /// The rows of a table that is built of other elements, by their roles or names. None if any text is in no cell.
+    fn imitated_rows(&self, table: NodeId) -> Vec<Row> {
+        let dom = self.dom;
+        let parts = |outer, roles: &'static [&str], endings: &'static [&str]| {
+            outermost(dom, outer, dom.end(outer), move |node| match dom.attr(node, "role") {
+                Some(role) => roles.contains(&role),
+                None => dom.classes(node).any(|class| endings.iter().any(|ending| class.ends_with(ending))),
+            })
+        };
+        let rows = parts(table, &["row"], &["_tr", "-tr", "row", "Row"]).filter(|&row| self.selection.keeps(row));
+        let cells = |row| parts(row, &CELL_ROLES, &["_td", "-td", "_th", "-th", "cell", "Cell"]).collect();
+        let rows: Vec<_> =
+            rows.map(|row| Row { group: table, cells: cells(row) }).filter(|row| !row.cells.is_empty()).collect();
+        let length = |node| self.texts(node).map(|text| text.trim().len()).sum::<usize>();
+        let in_cells: usize = rows.iter().flat_map(|row| &row.cells).map(|&cell| length(cell)).sum();
+        if in_cells == length(table) { rows } else { Vec::new() }
     }
 
     /// The cells of code, if the table only sets line numbers beside them.
@@ -126,6 +148,14 @@ impl<'a> Renderer<'a> {
                     || (!has_headers && matches!(dom.tag(node), "table" | "h1" | "h2" | "pre" | "blockquote"))
             })
         })
+    }
+
+    /// Whether a table is one row of plain cells, such as a sole parameter and what it means.
+    fn is_one_line(&self, rows: &[Row]) -> bool {
+        let [row] = rows else { return false };
+        let dom = self.dom;
+        let has_caption = dom.previous_sibling(row.group).is_some_and(|before| dom.is_element(before));
+        !has_caption && row.cells.iter().all(|&cell| !dom.descendants(cell).any(|node| is_block_level(dom, node)))
     }
 
     fn is_blank(&self, cell: NodeId) -> bool {
@@ -170,9 +200,22 @@ impl<'a> Renderer<'a> {
             self.boundary();
             for &cell in &row.cells {
                 self.inline.space();
+                self.note_anchor(cell);
                 self.children(cell);
             }
         }
+    }
+
+    /// What is a table only by its class names, and has no header, may just be aligned text.
+    fn rows_as_lines(&mut self, rows: &[Row]) {
+        for row in rows {
+            self.inline.line_break();
+            for (index, &cell) in row.cells.iter().enumerate() {
+                self.inline.text(if index > 0 { " | " } else { "" });
+                self.on_one_line(cell);
+            }
+        }
+        self.end_paragraph();
     }
 
     /// How many of the first rows name the columns.
@@ -198,5 +241,10 @@ impl<'a> Renderer<'a> {
 }
 
 fn is_header(dom: &Dom, cell: NodeId) -> bool {
-    dom.tag(cell) == "th" || matches!(dom.attr(cell, "role"), Some("columnheader" | "rowheader"))
+    match dom.tag(cell) {
+        "th" => true,
+        _ if matches!(dom.attr(cell, "role"), Some("columnheader" | "rowheader")) => true,
+        "td" => false,
+        _ => dom.classes(cell).any(|class| class.ends_with("_th") || class.ends_with("-th")),
+    }
 }

@@ -115,7 +115,7 @@ fn lists() {
         ("<ol><li><h3>Cut</h3><p>a</p><li><h3>Tie</h3></ol>", "### 1. Cut\n\na\n\n### 2. Tie"),
         (
             "<dl><dt>Knot<dd><p>A speed.<p>Or a tie.<dt>Bend<dd><ul><li>a</ul></dl>",
-            "**Knot**  \nA speed.\n\nOr a tie.\n\n**Bend**\n\n- a",
+            "**Knot**\n\nA speed.\n\nOr a tie.\n\n**Bend**\n\n- a",
         ),
     ]);
 }
@@ -265,4 +265,25 @@ proptest! {
             prop_assert_eq!(destination, String::from(base.join(&href).unwrap()));
         }
     }
+}
+
+#[test]
+fn code_and_formulas_are_found_without_their_usual_tags() {
+    check(&[
+        (
+            "<div class=fragment><div class=line>if (a)</div>\n<div class=line>  b();</div><div class=tip>b</div></div>",
+            "```\nif (a)\n  b();\n```",
+        ),
+        ("<div class=code-of-conduct>Be\nkind.</div>", "Be kind."),
+        ("<img src='//tex.test/png?a+b=c^2'> <img src='/latex/logo.png?v=2'>", "$a+b=c^2$"),
+        (
+            "<div class=table>Note<div class=row><div class=cell>a</div><div class=cell>b</div></div></div>",
+            "Note\n\na\n\nb",
+        ),
+        (
+            "<span class=tabular><span class=x_tr><span class=x_th>a</span><span class=x_th>b</span></span><span class=x_tr><span class=x_td>1</span><span class=x_td>2</span></span></span>",
+            "| a | b |\n| --- | --- |\n| 1 | 2 |",
+        ),
+        ("<p>Wet<span class=footnote>Or so we think.</span> days.", "Wet[^n-1] days.\n\n[^n-1]: Or so we think."),
+    ]);
 }

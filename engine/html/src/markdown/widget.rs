@@ -2,6 +2,7 @@
 
 use super::Renderer;
 use super::table::CELL_ROLES;
+use crate::dom::listing::is_listing;
 use crate::dom::text::plain_text;
 use crate::dom::{Dom, NodeId};
 use doc::markdown::inline::Style;
@@ -29,6 +30,10 @@ pub enum Widget {
     Lines,
     /// A remark in the margin, written in the middle of a sentence.
     Sidenote,
+    /// A footnote that is stored in its sentence, behind its mark.
+    InlineNote,
+    /// The line numbers beside a listing.
+    Gutter,
     /// A wiki's link to edit a section.
     EditLink,
 }
@@ -41,6 +46,9 @@ impl Widget {
             "mjx-container" => return Some(Self::Formula),
             "math-renderer" => return Some(Self::TexSource),
             _ => return None,
+        }
+        if tag == "div" && is_listing(dom, node) {
+            return Some(Self::Code);
         }
         let widget = dom.attrs(node).find_map(|(name, value)| match (name, value) {
             ("class", _) => value.split_ascii_whitespace().find_map(Self::of_class),
@@ -59,6 +67,9 @@ impl Widget {
             }
             _ => None,
         })?;
+        if widget == Self::Table && tag == "ul" && dom.attr(node, "role").is_none() {
+            return None;
+        }
         let needs_a_box = matches!(widget, Self::Callout | Self::Code);
         (!needs_a_box || !matches!(tag, "span" | "ul")).then_some(widget)
     }
@@ -88,6 +99,10 @@ impl Widget {
             "whitespace-pre-wrap" | "whitespace-pre-line" => Self::Lines,
             "sidenote" | "marginnote" => Self::Sidenote,
             "mw-editsection" => Self::EditLink,
+            "table" | "divTable" => Self::Table,
+            _ if class.ends_with("tabular") => Self::Table,
+            _ if class.ends_with("footnote") => Self::InlineNote,
+            _ if class.ends_with("line-numbers") || class == "linenodiv" => Self::Gutter,
             _ => return None,
         })
     }
@@ -126,6 +141,9 @@ impl Renderer<'_> {
                 self.enclosed(["(", ")"], node);
             }
             Widget::Sidenote => self.children(node),
+            Widget::InlineNote if self.inline_note(node) => {}
+            Widget::Gutter if self.has_only_digits(node) => {}
+            Widget::InlineNote | Widget::Gutter => self.children(node),
             Widget::EditLink => {}
         }
     }
@@ -164,11 +182,7 @@ impl Renderer<'_> {
         if let Some(&label) = self.tab_labels.get(&panel)
             && self.texts(panel).any(|text| !text.trim().is_empty())
         {
-            let opened = self.inline.open(Style::Strong);
-            self.inline.text(&plain_text(dom, label));
-            if opened {
-                self.inline.close();
-            }
+            self.bold_text(&plain_text(dom, label));
             self.boundary();
         }
         self.children(panel);

@@ -3,7 +3,6 @@
 mod clutter;
 pub(super) mod inserts;
 mod items;
-mod manual;
 mod prose;
 mod repeats;
 
@@ -26,12 +25,8 @@ pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool
     let cut = best_cut(outline, &probabilities);
     let kept = probabilities.iter().map(|&probability| probability > cut).collect();
     let mut choice = Choice { dom, outline, probabilities, kept };
-    let class = match features.class() {
-        class if class != PageClass::Forum && choice.teaches_code() => PageClass::Documentation,
-        class => class,
-    };
+    let class = features.class();
     match class {
-        PageClass::Documentation => choice.complete_manual(features.headline),
         PageClass::Listing => choice.keep_the_listing(features),
         PageClass::Forum | PageClass::Article => choice.name_authors(features, class),
         _ => {}
