@@ -96,7 +96,8 @@ impl Outline {
         }
     }
 
-    fn is_listed(&self, index: usize) -> bool {
+    /// Whether a block is an item of the [contents](Self::contents).
+    pub fn is_listed(&self, index: usize) -> bool {
         self.is_heading(index) || (self.is_entry(index) && self.anchors().contains_key(&index))
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use doc::{Block, BlockKind, Divided, Grain, tokens};
 use rustc_hash::FxHashMap;
 
+use crate::answer::owns_blocks;
 use crate::focus::Weighed;
 use crate::instruction::is_instruction;
 use crate::scores::highest;
@@ -115,7 +116,7 @@ fn is_worth_dividing(whole: &Candidate, weighed: &Weighed, cap: usize) -> bool {
     let index = whole.blocks.start;
     let block = &weighed.page().blocks[index];
     // Of an instruction, only the paragraph that introduces it may be cut.
-    if block.level.is_some() || (whole.is_instruction && block.kind != BlockKind::Paragraph) {
+    if owns_blocks(weighed.page(), index) || (whole.is_instruction && block.kind != BlockKind::Paragraph) {
         return false;
     }
     weighed.page().size(index).alone > cap / MIN_BLOCKS_PER_BUDGET || whole.blocks.len() > 1 || block.is_navigation()

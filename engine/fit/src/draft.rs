@@ -28,6 +28,8 @@ pub struct Draft<'a> {
     pub next: Option<Position>,
     /// Whether the budget cut into the answer to a focus query.
     pub answer_truncated: bool,
+    /// That it holds the answer to a focus query, if the scores are by meaning.
+    pub probability: f32,
 }
 
 impl Draft<'_> {

@@ -18,7 +18,12 @@ pub fn excerpt<'a>(weighed: &Weighed<'a>, answer: &Answer, meter: &Meter) -> Dra
         && fits(&writer.pieces(&all, 0))
     {
         let pieces = writer.with_spare_snips(&all, 0, fits);
-        return Draft { pieces, losses: writer.losses(&all), ..Draft::default() };
+        return Draft {
+            pieces,
+            losses: writer.losses(&all),
+            probability: probability(weighed, &all),
+            ..Draft::default()
+        };
     }
 
     let pages = slice::from_ref(weighed);
@@ -45,7 +50,16 @@ pub fn excerpt<'a>(weighed: &Weighed<'a>, answer: &Answer, meter: &Meter) -> Dra
         losses: writer.losses(&choice),
         next: None,
         answer_truncated: candidates.iter().any(|candidate| is_needed(candidate) && !choice.has(candidate)),
+        probability: probability(weighed, &choice),
     }
+}
+
+/// That what was chosen holds the answer.
+fn probability(weighed: &Weighed, choice: &Choice) -> f32 {
+    let of_block = |(block, parts): (usize, Vec<_>)| {
+        parts.iter().map(|bytes| weighed.scores.probability_in(weighed.source, block, bytes)).sum::<f32>()
+    };
+    choice.parts().into_iter().map(of_block).sum()
 }
 
 /// The cap from which the whole answer is kept before anything else.

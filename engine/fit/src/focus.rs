@@ -5,17 +5,17 @@ use std::ops::Range;
 use doc::{Divided, Grain, outline::Outline};
 use rustc_hash::FxHashMap;
 
-use crate::answer::{Answer, HIT_COVERAGE, SECTION_COVERAGE, named_by};
+use crate::answer::{Answer, SECTION_COVERAGE, SURE_PROBABILITY, listed_owner, named_by, owns_blocks};
 use crate::draft::Draft;
 use crate::rank::Relevance;
 use crate::scores::{Part, Scores, highest};
-use crate::{Completeness, Focus, FocusStatus, Reason, Selection, instruction};
+use crate::{Completeness, Focus, FocusStatus, Ranker, Reason, Selection, instruction};
 
 /// A block's salience gains this share of its best heading's score, so that a matching section is kept together.
 const HEADING_WEIGHT: f32 = 0.3;
 /// It gains this share of its better neighbour's score, since an answer often runs on into the next block.
 const NEIGHBOUR_WEIGHT: f32 = 0.08;
-/// The filter drops what scores less than this share of the best, unless it is a hit.
+/// The filter drops what scores less than this share of the best, unless it is a match.
 const MIN_RELATED_SHARE: f32 = 0.3;
 
 /// One page, with what the scores say of it.
@@ -38,7 +38,7 @@ pub struct Weighed<'a> {
     pub salience: Vec<f32>,
     /// None when nothing matches.
     pub answer: Option<Answer>,
-    /// A fragment or selectors left out a hit, and kept none.
+    /// A fragment or selectors left out a match, and kept none.
     pub answer_was_cut: bool,
 }
 
@@ -69,9 +69,9 @@ impl<'a> Weighed<'a> {
         let mut relevance = scores.of_blocks(source).to_vec();
         assert_eq!(relevance.len(), page.blocks.len(), "the scores are those of another page");
         let mut wanted = vec![true; page.blocks.len()];
-        let mut hit_was_cut = false;
+        let mut match_was_cut = false;
         for (index, cut) in selection.cuts.iter().enumerate() {
-            hit_was_cut |= cut.is_some() && relevance[index].coverage >= HIT_COVERAGE;
+            match_was_cut |= cut.is_some() && relevance[index].is_match();
             if cut.is_some() || index < start {
                 wanted[index] = false;
                 relevance[index] = Relevance::default();
@@ -80,7 +80,8 @@ impl<'a> Weighed<'a> {
         let groups = instruction::groups(page, &wanted);
         let salience: Vec<_> = (0..page.blocks.len()).map(|index| salience(page, &relevance, index)).collect();
         let answer = Answer::find(page, &relevance, &salience, &groups);
-        let has_hit = answer.as_ref().is_some_and(|answer| answer.status == FocusStatus::Hit);
+        let has_match = relevance.iter().any(Relevance::is_match)
+            || answer.as_ref().is_some_and(|answer| answer.status == FocusStatus::Hit);
         Self {
             selection,
             scores,
@@ -92,7 +93,7 @@ impl<'a> Weighed<'a> {
             relevance,
             salience,
             answer,
-            answer_was_cut: hit_was_cut && !has_hit,
+            answer_was_cut: match_was_cut && !has_match,
         }
     }
 
@@ -124,13 +125,12 @@ impl<'a> Weighed<'a> {
     /// By block: whether it scores well, is in a section that the query names, or belongs with one that is related.
     fn related_blocks(&self, best_score: f32) -> Vec<bool> {
         let page = self.page();
-        let scores_well = |relevance: &Relevance| {
-            relevance.score >= MIN_RELATED_SHARE * best_score || relevance.coverage >= HIT_COVERAGE
-        };
+        let scores_well =
+            |relevance: &Relevance| relevance.score >= MIN_RELATED_SHARE * best_score || relevance.is_match();
         let mut related: Vec<_> = self.relevance.iter().map(scores_well).collect();
-        for heading in page.headings() {
-            if self.relevance[heading].coverage >= SECTION_COVERAGE {
-                related[named_by(page, heading)].fill(true);
+        for owner in (0..page.blocks.len()).filter(|&index| owns_blocks(page, index)) {
+            if self.relevance[owner].coverage >= SECTION_COVERAGE {
+                related[named_by(page, owner)].fill(true);
             }
         }
         // Of several pages, only one with something related has an answer worth keeping.
@@ -196,10 +196,19 @@ impl<'a> Weighed<'a> {
         }
     }
 
+    /// Duplicates count here too.
+    pub fn has_query_words(&self) -> bool {
+        let mut blocks = self.selection.cuts.iter().zip(self.scores.of_blocks(self.source));
+        blocks.any(|(cut, relevance)| matches!(cut, None | Some(Reason::Duplicate)) && relevance.coverage > 0.0)
+    }
+
     pub fn focus(&self) -> Focus {
-        let Some(answer) = &self.answer else { return Focus { status: FocusStatus::Miss, matched_anchor: None } };
-        let heading = self.page().heading_of(answer.blocks.start);
-        Focus { status: answer.status, matched_anchor: heading.map(|heading| self.page().anchor(heading).into()) }
+        let owner = self.answer.as_ref().and_then(|answer| listed_owner(self.page(), answer.blocks.start));
+        Focus {
+            status: self.answer.as_ref().map_or(FocusStatus::Miss, |answer| answer.status),
+            ranker: Some(self.scores.ranker()),
+            matched_anchor: owner.map(|owner| self.page().anchor(owner).into()),
+        }
     }
 
     /// `needed` gives the budget that would hold the whole answer.
@@ -209,8 +218,18 @@ impl<'a> Weighed<'a> {
             Completeness::FILTERED
         } else if draft.answer_truncated {
             Completeness::truncated(needed())
-        } else {
+        } else if draft.losses.is_empty() || self.surely_holds_answer(draft) {
             Completeness::COMPLETE
+        } else {
+            Completeness::UNKNOWN
+        }
+    }
+
+    /// By meaning, several places may share the probability, and it is enough that the reply has them all.
+    fn surely_holds_answer(&self, draft: &Draft) -> bool {
+        match self.scores.ranker() {
+            Ranker::Words => self.answer.as_ref().is_some_and(|answer| answer.status == FocusStatus::Hit),
+            Ranker::Meaning => draft.probability >= SURE_PROBABILITY,
         }
     }
 }

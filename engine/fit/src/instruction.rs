@@ -13,7 +13,10 @@ const MAX_INTRODUCED_TOKENS: usize = 8000;
 
 /// Divides the wanted blocks into runs that stay together: instructions, and single blocks.
 pub fn groups(page: &Outline, wanted: &[bool]) -> Vec<Range<usize>> {
-    let is = |index: usize, test: fn(&Block) -> bool| wanted.get(index) == Some(&true) && test(&page.blocks[index]);
+    // A signature is no part of an instruction, even if it is written as code.
+    let is = |index: usize, test: fn(&Block) -> bool| {
+        wanted.get(index) == Some(&true) && !page.is_entry(index) && test(&page.blocks[index])
+    };
     let mut groups = Vec::new();
     let mut start = 0;
     while start < wanted.len() {

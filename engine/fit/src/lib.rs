@@ -35,7 +35,7 @@ use self::draft::Meter;
 use self::focus::Weighed;
 pub use self::focus::keep_relevant;
 pub use self::passages::{Passage, passages};
-pub use self::report::{Compile, Completeness, Focus, FocusStatus, IncompleteReason, Omitted, Reason};
+pub use self::report::{Compile, Completeness, Focus, FocusStatus, IncompleteReason, Omitted, Ranker, Reason};
 pub use self::scores::Scores;
 pub use self::selection::Selection;
 pub use self::share::{Excerpt, Share, share};
@@ -105,6 +105,8 @@ pub fn fit(selection: &Selection, request: &Request) -> Result<Fitted, CursorErr
         Some(weighed.completeness(&draft, || with_summaries(excerpt::answer_budget(weighed, answer, &meter))))
     } else if weighed.is_some_and(|weighed| weighed.answer_was_cut) {
         Some(Completeness::FILTERED)
+    } else if weighed.is_some() {
+        Some(if draft.losses.is_empty() { Completeness::COMPLETE } else { Completeness::UNKNOWN })
     } else if selection.cuts.iter().all(Option::is_none) {
         None
     } else if draft.next.is_some() {
@@ -112,8 +114,12 @@ pub fn fit(selection: &Selection, request: &Request) -> Result<Fitted, CursorErr
     } else {
         Some(Completeness::COMPLETE)
     };
+    let mut compile = Compile::new(page, &draft.losses, markdown_tokens + mirrored.tokens + summarised.tokens);
+    if let (Some((weighed, _)), Some(Completeness::UNKNOWN)) = (answered, completeness) {
+        compile.name_likeliest(page, &draft.losses, &weighed.salience);
+    }
     Ok(Fitted {
-        compile: Compile::new(page, &draft.losses, markdown_tokens + mirrored.tokens + summarised.tokens),
+        compile,
         focus: weighed.map(Weighed::focus).or_else(|| selection.focus.clone()),
         completeness,
         next_cursor: draft.next.map(|next| Cursor::new(selection, next)),

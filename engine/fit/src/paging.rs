@@ -45,7 +45,7 @@ pub fn page_from<'a>(selection: &'a Selection, start: Position, meter: &Meter) -
     }
     let marked = pager.with_snip(&pieces);
     let pieces = if meter.fits(&marked) { marked } else { pager.with_gaps(&pieces) };
-    Draft { pieces, losses, next: Some(next), answer_truncated: false }
+    Draft { pieces, losses, next: Some(next), ..Draft::default() }
 }
 
 /// The least cap at which the page from `start` has no next page.

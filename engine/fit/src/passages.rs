@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use doc::{Block, Unit, UnitKind};
+use doc::{Block, BlockKind, Unit, UnitKind};
 
 use crate::Selection;
 
@@ -13,19 +13,34 @@ pub struct Passage {
     pub source: usize,
     /// Which block of the whole page.
     pub block: usize,
+    pub kind: BlockKind,
     /// Which bytes of that block's Markdown.
     pub bytes: Range<usize>,
     /// False if a fragment, a selector or a filter cut its block. Its score then only tells that an answer was cut.
     pub is_selected: bool,
     /// What a reader sees of it.
     pub text: String,
-    /// The headings above it, outermost first.
+    /// The headings above it and the signatures of the entries that it is in, outermost first.
     pub headings: Vec<Arc<str>>,
     /// For a table row, the names of its columns.
     pub table_header: Option<Arc<[String]>>,
 }
 
 impl Passage {
+    /// A text that stands alone, such as a link's title. It is a page of its own.
+    pub fn alone(source: usize, text: String) -> Self {
+        Self {
+            source,
+            block: 0,
+            kind: BlockKind::Paragraph,
+            bytes: 0..text.len(),
+            is_selected: true,
+            text,
+            headings: Vec::new(),
+            table_header: None,
+        }
+    }
+
     /// The text under its headings and its table's header, as a model should read it.
     pub fn with_context(&self) -> String {
         let headings = self.headings.join(" > ");
@@ -41,14 +56,16 @@ pub fn passages(pages: &[&Selection], max_bytes: usize) -> Vec<Passage> {
     let mut passages = Vec::new();
     for (source, selection) in pages.iter().enumerate() {
         let page = &*selection.page;
-        let title = |block: &Block| block.level.map(|_| Arc::<str>::from(block.visible_text()));
-        let titles: Vec<_> = page.blocks.iter().map(title).collect();
+        let title =
+            |index| (page.is_heading(index) || page.is_entry(index)).then(|| Arc::<str>::from(page.title(index)));
+        let titles: Vec<_> = (0..page.blocks.len()).map(title).collect();
         for (index, block) in page.blocks.iter().enumerate() {
             let mut headings: Vec<_> = page.ancestors(index).filter_map(|heading| titles[heading].clone()).collect();
             headings.reverse();
             passages.extend(joined_units(block, max_bytes).into_iter().map(|unit| Passage {
                 source,
                 block: index,
+                kind: block.kind,
                 bytes: unit.bytes,
                 is_selected: selection.cuts[index].is_none(),
                 text: unit.text,

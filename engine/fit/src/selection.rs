@@ -55,10 +55,10 @@ impl Selection {
     /// Keeps the section that a decoded URL fragment leads to. An unknown fragment keeps everything, and gives false.
     pub fn select_fragment(&mut self, fragment: &str) -> bool {
         let Some(section) = self.page.find(fragment) else {
-            self.focus = Some(Focus { status: FocusStatus::Miss, matched_anchor: None });
+            self.focus = Some(Focus { status: FocusStatus::Miss, ranker: None, matched_anchor: None });
             return false;
         };
-        self.focus = Some(Focus { status: FocusStatus::Hit, matched_anchor: Some(fragment.into()) });
+        self.focus = Some(Focus { status: FocusStatus::Hit, ranker: None, matched_anchor: Some(fragment.into()) });
         self.keep_sections(&[section], Reason::Fragment);
         true
     }

@@ -34,6 +34,8 @@ pub struct Excerpt {
     pub blocks: Vec<Block>,
     pub compile: Compile,
     pub focus: Option<Focus>,
+    /// Whether any word of the query is on the page.
+    pub has_query_words: Option<bool>,
 }
 
 /// Spends the budget on the best passages wherever they are. Without a focus, the pages take turns from the top.
@@ -72,6 +74,7 @@ pub fn share(selections: &[&Selection], request: &Share) -> Vec<Excerpt> {
             compile: Compile::new(writer.weighed.page(), &writer.losses(choice), markdown_tokens(&pieces)),
             blocks: blocks_of(pieces),
             focus: request.focus.map(|_| writer.weighed.focus_with_duplicates()),
+            has_query_words: request.focus.map(|_| writer.weighed.has_query_words()),
         }
     });
     excerpts.collect()

@@ -299,7 +299,7 @@ fn a_callers_scores_choose_the_rows_and_sentences() {
     assert_eq!(row.with_context(), "Boat > Parts\nHEAD | HEAD\npart 250 | 250 kg");
     assert_eq!(sentences.text, "Day 150 was calm. Day 151 was calm.");
 
-    let relevance = rank::Relevance { score: 1.0, coverage: 1.0 };
+    let relevance = rank::Relevance { score: 1.0, coverage: 1.0, probability: None };
     let scores = Scores::by_passage(&[&page], [(row, relevance), (sentences, relevance)]);
     let fitted = read(&page, Request { cap: Some(128), focus: Some(&scores), ..Request::default() });
     let markdown = markdown_of(&fitted.blocks);

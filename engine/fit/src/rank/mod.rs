@@ -1,4 +1,4 @@
-//! The one ranker: BM25 over words that match exactly, by stem, or as parts of compounds, in any script.
+//! Ranking by words: BM25 over words that match exactly, by stem, or as parts of compounds, in any script.
 
 mod language;
 mod matcher;
@@ -22,18 +22,41 @@ const K1: f32 = 0.5;
 const B: f32 = 0.5;
 /// How much of a term's weight among parts comes from its IDF there, rather than on the whole page.
 const LOCAL_IDF_WEIGHT: f32 = 0.7;
+/// A text with this coverage has all of the query but for a function word or an ending.
+pub const WHOLE_COVERAGE: f32 = 0.85;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relevance {
     /// Comparable among the texts that were ranked together. 0 when none of the query's topic is there.
     pub score: f32,
-    /// How much of the query is there, from 0 to 1; rare words count for more. From 0.5 it is a hit.
+    /// How much of the query is there, from 0 to 1; rare words count for more.
     pub coverage: f32,
+    /// That its page answers the query here, and not elsewhere or nowhere. Only a ranking by meaning knows it.
+    pub probability: Option<f32>,
+}
+
+impl Relevance {
+    /// Whether the text has most of the query, or most likely answers it.
+    pub fn is_match(&self) -> bool {
+        self.coverage >= 0.5 || self.probability >= Some(0.5)
+    }
+}
+
+/// Whether the words settle a query, so that no model has to be asked.
+///
+/// They do for identifiers and numbers, which have no synonyms, and where a few texts have the whole query.
+pub fn is_clear(query: &str, relevance: &[Relevance]) -> bool {
+    let words = words(query);
+    if words.iter().all(|word| words::is_identifier(word)) {
+        return true;
+    }
+    let whole_matches = relevance.iter().filter(|relevance| relevance.coverage >= WHOLE_COVERAGE).count();
+    whole_matches == 1 || (whole_matches > 1 && words.len() == 1)
 }
 
 /// The relevance of each text, in the order given: link titles, URL paths, sentences.
 pub fn texts(query: &str, texts: &[impl AsRef<str>]) -> Vec<Relevance> {
-    Ranker::new(query, texts).1
+    Bm25::new(query, texts).1
 }
 
 /// The relevance of each block's visible text, in page order.
@@ -49,12 +72,12 @@ pub fn best_first(relevance: &[Relevance]) -> Vec<usize> {
 }
 
 /// A query, weighted by how rare each of its terms is in some texts.
-pub(crate) struct Ranker {
+pub(crate) struct Bm25 {
     query: Query,
     weights: Vec<f32>,
 }
 
-impl Ranker {
+impl Bm25 {
     pub fn new(query: &str, texts: &[impl AsRef<str>]) -> (Self, Vec<Relevance>) {
         let query = Query::new(query, Language::of([query].into_iter().chain(texts.iter().map(AsRef::as_ref))));
         let found = find_all(&query, texts);
@@ -89,7 +112,7 @@ impl Ranker {
             let saturated = |frequency: f32| frequency * (K1 + 1.0) / (frequency + length_norm);
             let score = found.iter().map(|found| weights[found.term] * found.best * saturated(found.frequency)).sum();
             let covered: f32 = words.map(|word| shares[word.term] * word.best).sum();
-            Relevance { score, coverage: (covered / all_shares).min(1.0) }
+            Relevance { score, coverage: (covered / all_shares).min(1.0), probability: None }
         };
         texts.iter().zip(found).map(|(text, found)| relevance(text.as_ref().len(), found)).collect()
     }

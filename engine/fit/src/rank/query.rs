@@ -20,7 +20,9 @@ const PHRASE_WEIGHT: f32 = 0.1;
 const SYLLABLES_WEIGHT: f32 = 0.7;
 /// The strength of a match by stem: just under that of the same word.
 const SAME_STEM: f32 = 0.95;
-/// The strength of a match to an identifier that is part of a longer one.
+/// The strength of a match to a name that is written with what it belongs to, as in `config.max_tokens`.
+const QUALIFIED_NAME: f32 = 0.9;
+/// The strength of a match to an identifier that is any other part of a longer one.
 const INSIDE_IDENTIFIER: f32 = 0.5;
 /// The similarity of a word to a term: the shares of the term's trigrams and of the word's that both have, so weighted.
 const TERM_SHARE_WEIGHT: f32 = 0.5;
@@ -111,8 +113,10 @@ impl Query {
         let word = lower_case(word);
         let same = self.by_text.get(&*word).copied();
         matches.extend(same.map(|term| Match { term, strength: 1.0 }));
-        let inside = self.identifiers.iter().filter(|&&term| holds_identifier(&word, &self.terms[term].text));
-        matches.extend(inside.map(|&term| Match { term, strength: INSIDE_IDENTIFIER }));
+        for &term in self.identifiers.iter().filter(|&&term| holds_identifier(&word, &self.terms[term].text)) {
+            let strength = if is_qualified(&word, &self.terms[term].text) { QUALIFIED_NAME } else { INSIDE_IDENTIFIER };
+            matches.push(Match { term, strength });
+        }
         for part in word.split(['_', '.', ':']).filter(|part| (2..=MAX_WORD_BYTES).contains(&part.len())) {
             self.match_forms(part, same, matches);
         }
@@ -162,6 +166,11 @@ fn holds_identifier(word: &str, identifier: &str) -> bool {
             !continues(word[..at].chars().next_back(), identifier.chars().next())
                 && !continues(identifier.chars().next_back(), word[at + identifier.len()..].chars().next())
         })
+}
+
+/// `functools.lru_cache` qualifies `lru_cache`, but `3.11` does not qualify `11`.
+fn is_qualified(word: &str, name: &str) -> bool {
+    !name.starts_with(char::is_numeric) && word.strip_suffix(name).is_some_and(|owner| owner.ends_with(['.', ':']))
 }
 
 /// The word's start counts as a character, since its end is what inflection changes.

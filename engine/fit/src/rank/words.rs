@@ -23,7 +23,11 @@ pub fn terms(text: &str, language: Language) -> Vec<String> {
 
 /// Numbers, identifiers and runs of an unspaced script have no other forms.
 pub(super) fn is_literal(word: &str) -> bool {
-    word.contains(|c: char| c.is_numeric() || matches!(c, '_' | '.' | ':') || is_unspaced(c))
+    is_identifier(word) || word.contains(is_unspaced)
+}
+
+pub(super) fn is_identifier(word: &str) -> bool {
+    word.contains(|c: char| c.is_numeric() || matches!(c, '_' | '.' | ':'))
 }
 
 pub(super) fn lower_case(word: &str) -> Cow<'_, str> {

@@ -1,7 +1,7 @@
 //! Several documents fitted to one budget.
 
 use doc::{Block, markdown_of, tokens};
-use fit::{Excerpt, FocusStatus, MAX_BUDGET, MIN_BUDGET, Scores};
+use fit::{Excerpt, MAX_BUDGET, MIN_BUDGET, Scores};
 use flow::{List, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,8 +59,9 @@ impl Fitted {
         };
         let mut excerpts = excerpts.into_iter();
         documents.map(|mut document| {
-            let Excerpt { blocks, compile, focus } = excerpts.next().expect("each document has an excerpt");
-            document.notes.set("focusMatched", focus.as_ref().map(|focus| focus.status != FocusStatus::Miss));
+            let Excerpt { blocks, compile, focus, has_query_words } =
+                excerpts.next().expect("each document has an excerpt");
+            document.notes.set("focusMatched", has_query_words);
             document.notes.set("focus", focus);
             if compile.omitted.is_some() {
                 document.record(operator, object(&settings));

@@ -1,0 +1,76 @@
+//! Weighs what the rungs say of each passage into the probability that it holds the answer.
+//!
+//! This is a multinomial logit. A passage's logit is a weighted sum of its signals, and a softmax over the passages of
+//! a page, and a logit of 0 for "the page does not say", gives the probabilities.
+
+use fit::{Passage, rank::Relevance};
+
+/// Before the reread.
+pub const FIRST: Weights = Weights { bias: -11.0, coverage: 4.3, similarity: 18.0, length: 0.8, reread: 0.0 };
+/// After it.
+pub const SECOND: Weights = Weights { bias: -7.5, coverage: 2.0, similarity: 15.0, length: 0.75, reread: 0.2 };
+
+/// The cross-encoder's logit for a passage that has nothing to do with the question.
+const UNRELATED_LOGIT: f32 = -11.0;
+/// A page that shares no word with the question, and has lower odds than this to answer it, is unrelated.
+const MIN_PAGE_ODDS: f32 = 0.05;
+/// A score is the passage's odds to this power, which spreads scores about as BM25 spreads them.
+const SCORE_EXPONENT: f32 = 0.25;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Signals {
+    /// BM25, as a share of the best passage's.
+    pub words: f32,
+    /// How much of the question's words the passage has.
+    pub coverage: f32,
+    /// The cosine of its embedding and the question's, or 0 if it was not embedded.
+    pub similarity: f32,
+    /// The logarithm of its length: more text holds more answers.
+    pub length: f32,
+    /// The cross-encoder's logit.
+    pub reread: Option<f32>,
+}
+
+pub struct Weights {
+    bias: f32,
+    coverage: f32,
+    similarity: f32,
+    length: f32,
+    reread: f32,
+}
+
+impl Weights {
+    pub fn logit(&self, signals: &Signals) -> f32 {
+        self.bias
+            + self.coverage * signals.coverage
+            + self.similarity * signals.similarity
+            + self.length * signals.length
+            + self.reread * signals.reread.unwrap_or(UNRELATED_LOGIT)
+    }
+
+    pub fn relevance(&self, passages: &[Passage], signals: &[Signals]) -> Vec<Relevance> {
+        let odds: Vec<_> = signals.iter().map(|signals| self.logit(signals).exp()).collect();
+        let page_count = passages.iter().map(|passage| passage.source + 1).max().unwrap_or(0);
+        let mut pages = vec![Page::default(); page_count];
+        for (index, passage) in passages.iter().enumerate() {
+            pages[passage.source].odds += odds[index];
+            pages[passage.source].has_words |= signals[index].words > 0.0;
+        }
+        let relevance = |index: usize| {
+            let page = pages[passages[index].source];
+            let odds = if page.has_words || page.odds >= MIN_PAGE_ODDS { odds[index] } else { 0.0 };
+            Relevance {
+                score: odds.powf(SCORE_EXPONENT),
+                coverage: signals[index].coverage,
+                probability: Some(odds / (1.0 + page.odds)),
+            }
+        };
+        (0..passages.len()).map(relevance).collect()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Page {
+    odds: f32,
+    has_words: bool,
+}
