@@ -25,6 +25,7 @@ macro_rules! topics {
 mod bodies;
 mod browser;
 mod budget;
+mod claims;
 mod digest;
 mod documents;
 mod jobs;
@@ -35,6 +36,7 @@ topics! {
     browser,
     bodies,
     budget,
+    claims,
     digest,
     documents,
     jobs,
@@ -53,6 +55,9 @@ struct Options {
     /// A folder of real pages, as .html or .html.gz; generated ones are used without it
     #[arg(long)]
     pages: Option<PathBuf>,
+    /// A folder of labelled questions and claims, for the topics that judge answers
+    #[arg(long)]
+    data: Option<PathBuf>,
     /// Passed by `cargo bench`, and not by `cargo test --all-targets`
     #[arg(long, hide = true)]
     bench: bool,
@@ -64,7 +69,7 @@ async fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let options = Options::parse();
-    let bench = Bench::new(&options.binary, options.pages);
+    let bench = Bench::new(&options.binary, options.pages, options.data);
     for topic in TOPICS.iter().filter(|topic| options.topics.is_empty() || options.topics.contains(&topic.to_string()))
     {
         println!("\n## {topic}\n");

@@ -1,4 +1,4 @@
-//! What a receipt adds to a read, and what judging 50 claims adds, on the pages around the median size.
+//! What a receipt adds to a read, on the pages around the median size.
 
 use harness::{Route, Site};
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ pub async fn run(bench: &Bench) {
     let product = bench.product(&[("OCCAM_SPECS_DIR", specs.path().to_str().unwrap())]);
     let (server, site) = (product.serve().await, Site::start(1).await.unwrap());
     let pages = bench.pages(200);
-    let (mut signing, mut attesting) = (Vec::new(), Vec::new());
+    let mut signing = Vec::new();
     for page in pages.iter().skip(pages.len().saturating_sub(PAGES) / 2).take(PAGES) {
         let url = site.put("/page", Route::new("text/html", page.clone()));
         let read = json!({"url": url, "backend_policy": "http"});
@@ -36,24 +36,8 @@ pub async fn run(bench: &Bench) {
             continue;
         }
         signing.push(1.0 - ratio(&server, ("fitted", &read), ("signed", &read)).await);
-        let claims = json!({"claims": claims(&server.call("signed", read.clone()).await["markdown"], &url)});
-        attesting.push(ratio(&server, ("occam_attest", &claims), ("occam_transcode", &read)).await);
     }
     bench.ratio("hashing and signing, as a share of a read", median(signing), ..0.05);
-    bench.ratio("50 claims on one page, in reads of it", median(attesting), ..3.0);
-}
-
-/// The page's own sentences, every second one without its last word.
-fn claims(markdown: &Value, url: &str) -> Vec<Value> {
-    let sentences =
-        markdown.as_str().unwrap().split_inclusive(['.', '\n']).filter(|text| (30..200).contains(&text.len()));
-    let sentences: Vec<_> = sentences.chain(["The page has no sentence of the usual length."]).map(str::trim).collect();
-    let claim = |number: usize| {
-        let sentence = sentences[number * sentences.len().max(50) / 50 % sentences.len()];
-        let claim = sentence.rsplit_once(' ').filter(|_| number % 2 == 1).map_or(sentence, |(start, _)| start);
-        json!({"claim": claim, "sourceUrl": url})
-    };
-    (0..50).map(claim).collect()
 }
 
 /// The CPU time of one call over that of another.

@@ -39,7 +39,7 @@ enum Mode {
     Receipt,
     /// The same, and that the page still says it
     Live,
-    /// `{receipt, blockIndex, text, proof}`, or every citation of a claim_check or attest reply
+    /// `{receipt, blockIndex, text, proof}`, or every citation of a claim_check reply, or of attest with prove
     Citation,
     History,
     Manifest,
@@ -106,15 +106,20 @@ fn report(replies: Vec<Object>) -> Outcome {
 /// The arguments of each citation in a file; at least one, so that a file without any is refused.
 fn citations(given: &Json) -> Vec<Json> {
     let listed = given["matches"].as_array().or(given["perClaim"].as_array()).into_iter().flatten();
-    let mut cited: Vec<_> = listed.filter(|item| item.get("text").is_some()).collect();
-    if cited.is_empty() {
-        cited.push(given);
+    // Each citation, after the row that names its source.
+    let mut cited = Vec::new();
+    for row in listed.filter(|row| row.get("text").is_some()) {
+        cited.push((row, row));
+        cited.extend(row["otherBlocks"].as_array().into_iter().flatten().map(|other| (row, other)));
     }
-    let arguments = |item: &Json| {
+    if cited.is_empty() {
+        cited.push((given, given));
+    }
+    let arguments = |(row, item): (&Json, &Json)| {
         let field = |names: &[&str]| names.iter().find_map(|name| item.get(name).cloned());
         json!({
             "mode": "citation",
-            "receipt": item["sourceUrl"].as_str().and_then(|url| given["receipts"].get(url)).unwrap_or(&given["receipt"]),
+            "receipt": row["sourceUrl"].as_str().and_then(|url| given["receipts"].get(url)).unwrap_or(&given["receipt"]),
             "block_index": field(&["blockIndex", "block_index"]),
             "block_text": field(&["text", "blockText", "block_text"]),
             "proof": item["proof"],

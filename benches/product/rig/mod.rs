@@ -11,12 +11,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use pages::article;
+pub use pages::{article, read_file};
 pub use product::{Product, Server};
 
 pub struct Bench {
     binary: PathBuf,
     pages: Option<PathBuf>,
+    data: Option<PathBuf>,
     missed: Cell<bool>,
 }
 
@@ -36,13 +37,17 @@ impl fmt::Display for Cost {
 }
 
 impl Bench {
-    pub fn new(binary: &Path, pages: Option<PathBuf>) -> Self {
-        Self { binary: binary.canonicalize().expect("the binary exists"), pages, missed: Cell::new(false) }
+    pub fn new(binary: &Path, pages: Option<PathBuf>, data: Option<PathBuf>) -> Self {
+        Self { binary: binary.canonicalize().expect("the binary exists"), pages, data, missed: Cell::new(false) }
     }
 
     /// The product with a fresh state folder, every tool on, loopback allowed, and these settings.
     pub fn product(&self, settings: &[(&str, &str)]) -> Product {
         Product::new(&self.binary, settings)
+    }
+
+    pub fn data(&self) -> Option<&Path> {
+        self.data.as_deref()
     }
 
     /// Up to `limit` HTML pages, from the smallest to the largest.

@@ -41,12 +41,13 @@ pub fn load(folder: &Path, limit: usize) -> Vec<Vec<u8>> {
     paths.retain(|path| [".html", ".html.gz"].iter().any(|end| path.to_string_lossy().ends_with(end)));
     assert!(!paths.is_empty(), "{} holds no .html or .html.gz file", folder.display());
     paths.sort();
-    paths.iter().step_by(paths.len().div_ceil(limit)).map(|path| read(path)).collect()
+    paths.iter().step_by(paths.len().div_ceil(limit)).map(|path| read_file(path)).collect()
 }
 
-fn read(path: &Path) -> Vec<u8> {
+/// Unpacked, if its name ends in `.gz`.
+pub fn read_file(path: &Path) -> Vec<u8> {
     let bytes = fs::read(path).unwrap();
-    if path.extension().is_some_and(|extension| extension == "html") {
+    if path.extension().is_none_or(|extension| extension != "gz") {
         return bytes;
     }
     let mut page = Vec::new();

@@ -40,6 +40,7 @@ impl Product {
             .env("OCCAM_STATE_DIR", self.folder.path())
             .env("OCCAM_PROFILE", "full")
             .env("OCCAM_ALLOW_PRIVATE_URLS", "1");
+        command.envs(std::env::vars().filter(|(name, _)| name.starts_with("HF_")));
         command.envs(GATES.map(|gate| (format!("OCCAM_{gate}_MCP"), "1"))).envs(self.settings.iter().cloned());
         command
     }

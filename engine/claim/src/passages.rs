@@ -1,185 +1,103 @@
-//! A page as sentences and table rows, each in its context, found by the words that they hold.
+//! A page as the sentences, table rows and stretches of code that can back a claim.
 
-use std::{cell::OnceCell, cmp::Reverse, ops::Index};
+use doc::{Block, Unit, UnitKind, text::sentences};
 
-use rustc_hash::FxHashMap;
+use crate::stance::{Context, Stance, disowns_itself, quotations, retracts};
 
-use super::{
-    context::{Context, quotations, takes_back},
-    frames::Frame,
-    lexicon::Vocabulary,
-    parser::frames,
-    reading::Reading,
-    record::Record,
-    rewrites::with_any_title,
-    tokens::{Token, tokens},
-};
-use doc::{Block, BlockKind};
-use fit::rank;
-
-pub enum Body {
-    /// Parsed on first need: by itself, and then in its context and with its paraphrases.
-    Sentence {
-        parsed: OnceCell<Reading>,
-        read: OnceCell<Reading>,
-    },
-    Record(Record),
-}
+/// Lines of code are joined up to this length, since one alone says little.
+const MAX_CODE_BYTES: usize = 240;
 
 pub struct Passage {
     pub block: usize,
-    pub tokens: Vec<Token>,
-    pub body: Body,
-    /// It is quoted, struck out, listed as a myth, or called false by the next sentence.
-    pub disowned: bool,
-    pub is_heading: bool,
+    /// A row has each cell after its column's name.
+    pub text: String,
+    pub kind: Kind,
+    pub stance: Stance,
+    /// The passage that is the heading above it.
+    pub heading: Option<usize>,
 }
 
-pub struct Passages {
-    all: Vec<Passage>,
-    vocabulary: Vocabulary,
-    /// The passages that hold a word, by its meaning.
-    holders: FxHashMap<String, Vec<usize>>,
-    pub title: Vec<Token>,
+#[derive(PartialEq)]
+pub enum Kind {
+    Heading,
+    Sentence,
+    Code,
+    Row { label: String },
 }
 
-impl Index<usize> for Passages {
-    type Output = Passage;
-
-    fn index(&self, index: usize) -> &Passage {
-        &self.all[index]
-    }
-}
-
-impl Passages {
-    pub fn new(title: &str, blocks: &[Block]) -> Self {
-        let mut vocabulary = Vocabulary::new(rank::Language::of(blocks.iter().map(|block| block.text.as_str())));
-        let title = tokens(title, &mut vocabulary);
-        let mut passages = Self { all: Vec::new(), vocabulary, holders: FxHashMap::default(), title };
-        let (mut heading, mut context) = (Vec::new(), Context::default());
-        for (index, block) in blocks.iter().enumerate() {
-            let first = passages.all.len();
-            passages.add_block(index, block, &heading);
-            let added = &mut passages.all[first..];
-            if block.kind == BlockKind::Heading {
-                heading = added.iter().flat_map(|passage| passage.tokens.clone()).collect();
+pub fn passages(blocks: &[Block]) -> Vec<Passage> {
+    let mut passages: Vec<Passage> = Vec::new();
+    let mut context = Context::default();
+    let mut heading = None;
+    for (index, block) in blocks.iter().enumerate() {
+        let first = passages.len();
+        let is_disowned = context.disowns(block);
+        for unit in block.units() {
+            let is_struck = unit.kind != UnitKind::Line && block.text[unit.bytes.clone()].contains("~~");
+            for (text, kind) in parts(unit, block) {
+                if let Some(last) = passages.last_mut() {
+                    if kind == Kind::Sentence && retracts(&text) {
+                        last.stance = Stance::Disowned;
+                    }
+                    if kind == Kind::Code
+                        && last.kind == kind
+                        && last.block == index
+                        && last.text.len() + text.len() < MAX_CODE_BYTES
+                    {
+                        last.text = format!("{}\n{text}", last.text);
+                        continue;
+                    }
+                }
+                let is_asserted = !(is_disowned || is_struck || kind != Kind::Code && disowns_itself(&text));
+                let stance = if is_asserted { Stance::Asserted } else { Stance::Disowned };
+                passages.push(Passage { block: index, text, kind, stance, heading });
             }
-            let disowned = context.disowns(block, added, passages.vocabulary.is_english());
-            added.iter_mut().for_each(|passage| passage.disowned |= disowned);
         }
-        passages
+        mark_quoted(&mut passages[first..]);
+        if block.level.is_some() && passages.len() > first {
+            passages[first].heading = None;
+            heading = Some(first);
+        }
     }
+    passages
+}
 
-    fn add_block(&mut self, index: usize, block: &Block, heading: &[Token]) {
-        if block.kind == BlockKind::Table {
-            for table in block.tables() {
-                for record in Record::of_table(&table, heading, &mut self.vocabulary) {
-                    let (tokens, body) = (record.tokens(), Body::Record(record));
-                    self.add(Passage { block: index, tokens, body, disowned: false, is_heading: false });
+fn parts(unit: Unit, block: &Block) -> Vec<(String, Kind)> {
+    match unit.kind {
+        UnitKind::Heading => vec![(unit.text, Kind::Heading)],
+        UnitKind::Sentence => vec![(unit.text, Kind::Sentence)],
+        UnitKind::Item { .. } => {
+            sentences(&unit.text).iter().map(|text| (text.trim().into(), Kind::Sentence)).collect()
+        }
+        UnitKind::Line => vec![(unit.text, Kind::Code)],
+        UnitKind::Header => Vec::new(),
+        UnitKind::Row { cells, header } => {
+            let mut fields: Vec<String> = block.caption.iter().cloned().collect();
+            for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+                match header.get(column).filter(|name| !name.is_empty()) {
+                    Some(name) => fields.push(format!("{name}: {cell}")),
+                    None => fields.push(cell.clone()),
                 }
             }
-            return;
+            let separator = if header.is_empty() && cells.len() == 2 { ": " } else { "; " };
+            vec![(fields.join(separator), Kind::Row { label: cells.into_iter().next().unwrap_or_default() })]
         }
-        for line in block.visible_text().lines() {
-            let (quotations, mut start) = (quotations(line), 0);
-            for sentence in doc::text::sentences(line) {
-                let tokens = with_any_title(self.tokens(sentence));
-                let is_denial = takes_back(sentence, &tokens, self.vocabulary.is_english() && is_latin(&tokens));
-                self.all.last_mut().into_iter().for_each(|last| last.disowned |= is_denial);
-                let end = start + sentence.trim_end_matches(|last: char| !last.is_alphanumeric()).len();
-                let quotation = quotations.get(quotations.partition_point(|quotation| quotation.end < end));
-                let disowned = quotation.is_some_and(|quotation| quotation.start <= start);
-                let body = Body::Sentence { parsed: OnceCell::new(), read: OnceCell::new() };
-                self.add(Passage {
-                    block: index,
-                    tokens,
-                    body,
-                    disowned,
-                    is_heading: block.kind == BlockKind::Heading,
-                });
-                start += sentence.len();
-            }
-        }
-    }
-
-    fn add(&mut self, passage: Passage) {
-        let index = self.all.len();
-        for token in passage.tokens.iter().filter(|token| token.is_content()) {
-            match self.holders.get_mut(&token.meaning) {
-                Some(holders) if holders.last() == Some(&index) => {}
-                Some(holders) => holders.push(index),
-                None => _ = self.holders.insert(token.meaning.clone(), vec![index]),
-            }
-        }
-        self.all.push(passage);
-    }
-
-    pub fn tokens(&mut self, sentence: &str) -> Vec<Token> {
-        tokens(sentence, &mut self.vocabulary)
-    }
-
-    /// The passages that hold most of these words, each with its share of them.
-    pub fn sharing_words(&self, tokens: &[Token], limit: usize) -> Vec<(usize, f32)> {
-        let mut meanings: Vec<_> =
-            tokens.iter().filter(|token| token.is_content()).map(|token| &token.meaning).collect();
-        meanings.sort_unstable();
-        meanings.dedup();
-        let mut shared = vec![0_u32; self.all.len()];
-        meanings
-            .iter()
-            .filter_map(|&meaning| self.holders.get(meaning))
-            .flatten()
-            .for_each(|&passage| shared[passage] += 1);
-        let mut best: Vec<_> = (0..shared.len()).filter(|&passage| shared[passage] > 0).collect();
-        let rank = |&passage: &usize| (Reverse(shared[passage]), self.all[passage].tokens.len(), passage);
-        if best.len() > limit {
-            best.select_nth_unstable_by_key(limit, rank);
-            best.truncate(limit);
-        }
-        best.sort_unstable_by_key(rank);
-        best.into_iter().map(|passage| (passage, shared[passage] as f32 / meanings.len() as f32)).collect()
-    }
-
-    pub fn holding(&self, word: &Token) -> &[usize] {
-        self.holders.get(&word.meaning).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn with_next(&self, passage: usize) -> impl Iterator<Item = &Passage> {
-        self.all[passage..].iter().take(2)
-    }
-
-    /// An English page may quote a sentence that is not.
-    pub fn is_english(&self, tokens: &[Token]) -> bool {
-        let words = || tokens.iter().filter(|token| !token.is_name()).map(|token| token.form.as_str());
-        let (language, english) = (rank::Language::of(words()), rank::Language::default());
-        let is_foreign = |word: &&str| language.is_function_word(word) && !english.is_function_word(word);
-        self.vocabulary.is_english()
-            && is_latin(tokens)
-            && (language == english || words().filter(is_foreign).count() < 2)
-    }
-
-    pub fn frames_of(&self, tokens: &[Token]) -> Result<Vec<Frame>, Vec<Frame>> {
-        if self.is_english(tokens) { frames(tokens) } else { Err(Vec::new()) }
-    }
-
-    /// A sentence by itself.
-    pub fn parsed(&self, passage: usize) -> Option<&Reading> {
-        let Passage { tokens, body: Body::Sentence { parsed, .. }, .. } = &self.all[passage] else { return None };
-        Some(parsed.get_or_init(|| Reading::new(self.frames_of(tokens).unwrap_or_else(|settled| settled))))
-    }
-
-    /// A sentence with its references followed, and with its paraphrases.
-    pub fn reading(&self, passage: usize) -> Option<&Reading> {
-        let Body::Sentence { read, .. } = &self.all[passage].body else { return None };
-        let parsed = self.parsed(passage)?;
-        Some(read.get_or_init(|| {
-            let mut reading = self.resolve(passage, parsed);
-            reading.add_paraphrases();
-            reading
-        }))
     }
 }
 
-pub fn is_latin(tokens: &[Token]) -> bool {
-    2 * tokens.iter().filter(|token| !token.form.starts_with(|first| first < '\u{370}')).count() < tokens.len()
+/// A quotation may run over several sentences of a block.
+fn mark_quoted(block: &mut [Passage]) {
+    let text: String = block.iter().flat_map(|passage| [passage.text.as_str(), " "]).collect();
+    let quotations = quotations(&text);
+    let mut start = 0;
+    for passage in block {
+        let end = start + passage.text.len();
+        let overlapping = quotations[quotations.partition_point(|quotation| quotation.end <= start)..].iter();
+        let overlapping = overlapping.take_while(|quotation| quotation.start < end);
+        let quoted: usize = overlapping.map(|quotation| quotation.end.min(end) - quotation.start.max(start)).sum();
+        if passage.kind == Kind::Sentence && passage.stance == Stance::Asserted && 2 * quoted > passage.text.len() {
+            passage.stance = Stance::Quoted;
+        }
+        start = end + 1;
+    }
 }

@@ -85,8 +85,13 @@ async fn an_embedding_depends_on_its_text_alone_and_is_remembered() {
 
 #[test]
 fn english_is_told_from_other_languages() {
-    for text in ["", "1884", "lru_cache maxsize", "Install pandas", "How do I stop the ferry from leaving without me?"]
-    {
+    for text in [
+        "",
+        "1884",
+        "lru_cache maxsize",
+        "Simón Bolívar is El Libertador.",
+        "How do I stop the ferry from leaving without me?",
+    ] {
         assert_eq!(Language::of(text), Language::English, "{text}");
     }
     for text in [

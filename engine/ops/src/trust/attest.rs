@@ -1,69 +1,38 @@
-//! `claim_sources` lists the pages that some claims cite, and `attest` judges each claim by its page.
+//! `attest` reports the verdict on each claim, with its evidence and its page's receipt.
 
 use std::sync::Arc;
 
-use claim::{Judge, Judgement};
-use flow::{Arguments, Call, Failure, Item, Json, List, Object, Operator, Work, object, on_cpu};
-use futures_util::future::try_join_all;
+use claim::Verdict;
+use doc::{text::shortened, tokens};
+use flow::{Call, Either, Failure, Item, Json, List, Object, Operator, Work, object, on_cpu};
+use futures_util::future::join_all;
 use indexmap::IndexSet;
-use runtime::{Notes, Signed, parse_url, reply_type};
+use runtime::{DEFAULT_BUDGET, Notes, Signed, reply_type};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::cite::{Quoter, Source};
+use super::{
+    cite::Source,
+    judge::{Claim, Judged, judge, parse_claims},
+};
 
-const LONGEST_CLAIM: usize = 2000;
 const STATUSES: [&str; 5] = ["supported", "contradicted", "related", "unsupported", "unknown"];
+/// The model reads no more.
+const MAX_TEXT_CHARS: usize = 2000;
+/// Of the deciding sentences, where they stand in for blocks that have no room.
+const MAX_EXCERPT_CHARS: usize = 200;
+/// What a claim's row takes without its blocks and proofs.
+const ROW_TOKENS: usize = 110;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Settings {
     /// Each `{claim, sourceUrl}`.
     #[schemars(length(min = 1, max = 50))]
     claims: Vec<Object>,
-}
-
-struct Claim<'a> {
-    text: &'a str,
-    source_url: &'a str,
-    /// The same for every spelling and fragment of one page's URL.
-    page: String,
-}
-
-impl Settings {
-    fn claims(&self) -> Result<Vec<Claim<'_>>, Failure> {
-        let claims = self.claims.iter().enumerate().map(|(index, fields)| {
-            let refuse = |problem: String| Failure::invalid_argument("claims", format_args!("item {index} {problem}"));
-            let field = |name: &str| fields.get(name).and_then(Json::as_str).filter(|text| !text.trim().is_empty());
-            let text = field("claim").ok_or_else(|| refuse("needs a `claim`".into()))?;
-            let source_url =
-                field("sourceUrl").or(field("source_url")).ok_or_else(|| refuse("needs a `sourceUrl`".into()))?;
-            if text.chars().count() > LONGEST_CLAIM {
-                return Err(refuse(format!("has a claim past the limit of {LONGEST_CLAIM} characters")));
-            }
-            let page =
-                parse_url(source_url).map_or(source_url.into(), |url| url[..url::Position::AfterQuery].to_owned());
-            Ok(Claim { text, source_url, page })
-        });
-        claims.collect()
-    }
-}
-
-pub struct ClaimSources;
-
-impl Operator for ClaimSources {
-    const NAME: &'static str = "claim_sources";
-    const ABOUT: &'static str = "Lists the pages that some claims cite, each once.";
-    type Settings = Settings;
-    type Input = ();
-    type Output = List<Arguments>;
-
-    fn run((): (), settings: Settings, _: Arc<Call>) -> Work<List<Arguments>> {
-        Work::Done(settings.claims().map(|claims| {
-            let pages: IndexSet<_> = claims.into_iter().map(|claim| claim.page).collect();
-            pages.into_iter().map(|url| Arguments(object(json!({ "url": url })))).collect()
-        }))
-    }
+    /// Quote whole blocks, with proofs that `verify` takes, in place of the deciding sentences.
+    #[serde(default)]
+    prove: bool,
 }
 
 reply_type!(Attestation: supported, contradicted, related, unsupported, unknown, perClaim, receipts);
@@ -72,78 +41,102 @@ pub struct Attest;
 
 impl Operator for Attest {
     const NAME: &'static str = "attest";
-    const ABOUT: &'static str = "Judges whether each claim's page backs it. A heuristic that fails closed.";
+    const ABOUT: &'static str = "Reports whether each claim's page backs it. It judges the pages that `judge` has not.";
     type Settings = Settings;
-    type Input = List<Signed>;
+    type Input = List<Either<Judged, Signed>>;
     type Output = Attestation;
 
-    fn run(pages: List<Signed>, settings: Settings, _: Arc<Call>) -> Work<Attestation> {
-        let (count, shared) = (pages.0.len(), Arc::new((settings, pages)));
+    fn run(pages: Self::Input, settings: Settings, call: Arc<Call>) -> Work<Attestation> {
         Work::io(async move {
-            // Reading a page closely costs more than fetching it, so each gets a thread.
-            let judged = (0..count).map(|index| {
-                let shared = shared.clone();
-                on_cpu(move || Ok(judge(&shared.0.claims()?, &shared.1.0[index])))
-            });
-            let judgements = try_join_all(judged).await?;
-            on_cpu(move || Ok(attest(&shared.0.claims()?, &shared.1, judgements))).await
+            let claims = parse_claims(&settings.claims)?;
+            let pages = join_all(pages.0.into_iter().map(|page| judged(page, &claims, &call))).await;
+            on_cpu(move || Ok(attest(&claims, &pages, settings.prove))).await
         })
     }
 }
 
-/// The claims that cite a page, each with its place among all.
-fn citing<'a>(claims: &'a [Claim], page: &Item<Signed>) -> impl Iterator<Item = (usize, &'a Claim<'a>)> {
-    let url = page.arguments.get("url").and_then(Json::as_str);
-    claims.iter().enumerate().filter(move |(_, claim)| Some(claim.page.as_str()) == url)
+async fn judged(page: Item<Either<Judged, Signed>>, claims: &[Claim], call: &Call) -> Item<Judged> {
+    let outcome = match page.outcome {
+        Ok(Either::Left(judged)) => Ok(judged),
+        Ok(Either::Right(signed)) => judge(signed, claims.to_vec(), call).await,
+        Err(failure) => Err(failure),
+    };
+    Item { arguments: page.arguments, outcome }
 }
 
-fn judge(claims: &[Claim], page: &Item<Signed>) -> Vec<Judgement> {
-    let Ok(signed) = &page.outcome else { return Vec::new() };
-    let mut judge = Judge::new(signed.document().title(), signed.fitted().blocks());
-    citing(claims, page).map(|(_, claim)| judge.judge(claim.text)).collect()
-}
-
-fn attest(claims: &[Claim], pages: &List<Signed>, judgements: Vec<Vec<Judgement>>) -> Attestation {
+fn attest(claims: &[Claim], pages: &[Item<Judged>], prove: bool) -> Attestation {
     let unread = json!({ "status": "unknown", "reason": "the page was not read" });
     let mut verdicts = vec![object(unread); claims.len()];
-    let (mut receipts, mut notes, mut quoter) = (Object::new(), Notes::default(), Quoter::default());
-    for (page, judgements) in pages.0.iter().zip(judgements) {
-        let own = || citing(claims, page);
+    let mut receipts = Object::new();
+    let mut notes = Notes::default();
+    let mut room = DEFAULT_BUDGET.saturating_sub(ROW_TOKENS * claims.len());
+    for page in pages {
+        let url = page.arguments.get("url").and_then(Json::as_str);
+        let own = || claims.iter().enumerate().filter(|(_, claim)| Some(claim.page.as_str()) == url);
         let receipt = match &page.outcome {
-            Ok(signed) => {
-                let document = signed.document();
-                let source = Source::new(signed);
-                for ((index, claim), judgement) in own().zip(judgements) {
-                    verdicts[index] = object(json!({ "status": judgement.status, "reason": judgement.reason }));
-                    verdicts[index]
-                        .extend(judgement.block.into_iter().flat_map(|block| quoter.cite(&source, block, claim.text)));
+            Ok(judged) => {
+                let source = prove.then(|| Source::new(&judged.signed));
+                for (place, verdict) in &judged.verdicts {
+                    verdicts[*place] = row(verdict, source.as_ref(), &mut room, &mut notes);
                 }
-                notes.absorb(&document.notes);
-                json!(signed.receipt())
+                notes.absorb(&judged.signed.document().notes);
+                json!(judged.signed.receipt())
             }
             Err(failure) => {
-                let verdict = json!({ "status": "unknown", "reason": failure.message, "failureCode": failure.code });
-                own().for_each(|(index, _)| verdicts[index] = object(&verdict));
+                own().for_each(|(place, _)| verdicts[place] = unread_row(failure));
                 json!(failure.fields.get("receipt"))
             }
         };
         if !receipt.is_null() {
-            receipts.extend(own().map(|(_, claim)| (claim.source_url.to_owned(), receipt.clone())));
+            receipts.extend(own().map(|(_, claim)| (claim.source_url.clone(), receipt.clone())));
         }
     }
 
     let count = |status: &str| verdicts.iter().filter(|verdict| verdict["status"] == status).count();
     let mut reply: Object = STATUSES.iter().map(|&status| (status.to_owned(), count(status).into())).collect();
     let rows = claims.iter().zip(verdicts).map(|(claim, verdict)| {
-        Json::from_iter(
-            object(json!({ "claim": claim.text, "sourceUrl": claim.source_url })).into_iter().chain(verdict),
-        )
+        let mut row = object(json!({ "claim": claim.text, "sourceUrl": claim.source_url }));
+        row.extend(verdict);
+        row
     });
     reply.insert("perClaim".into(), rows.collect());
-    reply.extend((!receipts.is_empty()).then(|| ("receipts".into(), receipts.into())));
-    if quoter.has_shortened {
-        notes.warn("text_shortened");
+    if !receipts.is_empty() {
+        reply.insert("receipts".into(), receipts.into());
     }
     notes.add_to(&mut reply);
     Attestation(reply)
+}
+
+fn unread_row(failure: &Failure) -> Object {
+    object(json!({ "status": "unknown", "reason": failure.message, "failureCode": failure.code }))
+}
+
+/// With a `source`, it cites whole blocks for as long as there is `room`, in tokens.
+fn row(verdict: &Verdict, source: Option<&Source>, room: &mut usize, notes: &mut Notes) -> Object {
+    let mut row = object(json!({ "status": verdict.status, "reason": verdict.reason }));
+    if let Some(confidence) = verdict.confidence {
+        row.insert("confidence".into(), ((f64::from(confidence) * 100.0).round() / 100.0).into());
+    }
+    let Some(first) = verdict.evidence.first() else { return row };
+    let Some(source) = source else {
+        row.insert("text".into(), shortened(&verdict.text(), MAX_TEXT_CHARS).into());
+        return row;
+    };
+
+    let blocks: IndexSet<usize> = verdict.evidence.iter().map(|excerpt| excerpt.block).collect();
+    let others: Vec<Object> = blocks.iter().skip(1).map(|block| source.citation(*block)).collect();
+    let mut citation = source.citation(first.block);
+    if !others.is_empty() {
+        citation.insert("otherBlocks".into(), others.into());
+    }
+    if let Some(left) = room.checked_sub(tokens::count_json(&citation)) {
+        *room = left;
+        row.extend(citation);
+    } else {
+        row.insert("blockIndex".into(), first.block.into());
+        row.insert("excerpt".into(), shortened(&first.text, MAX_EXCERPT_CHARS).into());
+        notes.warn("text_shortened");
+        notes.decide("retry", "Not every block and proof had room. Attest fewer claims in a call.");
+    }
+    row
 }

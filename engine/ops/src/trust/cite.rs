@@ -19,6 +19,10 @@ impl<'a> Source<'a> {
     pub fn new(signed: &'a Signed) -> Self {
         Self { blocks: signed.fitted().blocks(), tree: Tree::new(&signed.fingerprint().leaves) }
     }
+
+    pub fn citation(&self, index: usize) -> Object {
+        object(json!({ "blockIndex": index, "text": self.blocks[index].text, "proof": self.tree.proof(index) }))
+    }
 }
 
 /// Quotes whole blocks, as a proof needs them, for as long as one reply has room.

@@ -5,6 +5,7 @@ mod cite;
 mod dataset;
 mod find_passages;
 mod hash;
+mod judge;
 mod live;
 mod sign;
 mod verify;
@@ -15,6 +16,6 @@ pub fn register(library: &mut flow::Library) {
     library.add::<verify::Prove>().add::<verify::CheckCitation>();
     library.add::<live::Replay>().add::<live::CheckLive>();
     library.add::<find_passages::FindPassages>();
-    library.add::<attest::ClaimSources>().add::<attest::Attest>();
+    library.add::<judge::ClaimSources>().add::<judge::Judge>().add::<attest::Attest>();
     library.add::<dataset::MakeDataset>();
 }
