@@ -3,7 +3,7 @@ use std::sync::Arc;
 use flow::{Json, Object, Passage};
 use runtime::{Caller, Grants, Settings};
 
-use super::{Outcome, Stop, exit_code, open_toolbox};
+use super::{Outcome, Stop, exit_code, open_toolbox_on, recording::RecordingOptions};
 use crate::{catalog::Catalog, terminal};
 
 /// Call any tool, whatever the profile, and print its reply
@@ -20,6 +20,8 @@ pub struct Call {
     /// Show each node's time and what passed through it, on stderr
     #[arg(long)]
     trace: bool,
+    #[command(flatten)]
+    recording: RecordingOptions,
 }
 
 impl Call {
@@ -36,13 +38,15 @@ impl Call {
         let typed_urls = if typed { strings_in(arguments.values()) } else { Vec::new() };
 
         let mut catalog = Catalog::load(&settings);
-        let toolbox = open_toolbox(settings, &mut catalog, |header| header.name == self.tool)?;
+        let transport = self.recording.open(&settings)?;
+        let toolbox = open_toolbox_on(transport.clone(), settings, &mut catalog, |header| header.name == self.tool)?;
         let tool = toolbox.plan(&self.tool)?;
         let caller = Caller::CommandLine(Arc::new(Grants::typing(typed_urls.iter().map(String::as_str))));
         let reply = toolbox.call(&tool, arguments, caller, self.trace.then(|| Arc::new(trace) as _)).await;
         let succeeded = reply["ok"] == true;
         terminal::say(Json::from(reply))?;
         toolbox.services.background.finished().await;
+        self.recording.finish(&transport)?;
         Ok(exit_code(succeeded))
     }
 }

@@ -3,51 +3,62 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
 use flow::{Object, object};
+use futures_util::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
-use jobs::{Cluster, Counts, Ending, Job, JobError, Ledger, Visit, Work, crawl::Limits, manifest::Part};
+use jobs::{Cluster, Counts, Ending, Job, JobError, Ledger, SavedPages, Visit, Work, crawl::Limits, manifest::Part};
+use net::Transport;
 use runtime::{
     Caller, Grants, Settings,
-    jobs::{Scope, ToolVisit, listed_task, write_manifest},
+    jobs::{CrawlVisit, Scope, ToolVisit, listed_task, write_manifest},
 };
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::{Outcome, Stop, exit_code, open_toolbox, read::ReadOptions};
+use super::{
+    Outcome, Stop, exit_code,
+    job_input::{ClusterOptions, Input, read_list},
+    open_toolbox_on,
+    read::ReadOptions,
+    recording::RecordingOptions,
+};
 use crate::{catalog::Catalog, terminal};
 
 /// The shell's code for Ctrl-C.
 const INTERRUPTED: u8 = 130;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Read a list of URLs into DIR/*.jsonl; run it again to resume
+/// Read a list of URLs, or saved pages, into DIR/*.jsonl; run it again to resume
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   occamflow batch urls.txt --out pages --max-tokens 2000
+  occamflow batch crawl/*.warc.gz --out pages
   OCCAM_TOKEN=… occamflow batch urls.txt --out pages --hosts hosts.txt --process 0")]
 pub struct Batch {
-    /// A URL on each line, or a CSV file with a column of them; - for stdin
-    file: PathBuf,
-    /// Call this tool with each URL; it may be one of your own
-    #[arg(long, default_value = "occam_transcode")]
-    tool: String,
     #[command(flatten)]
-    job: JobOptions,
+    pages: Pages,
 }
 
-/// Read a list of URLs into a dataset with a signed manifest; run it again to resume
+/// Read a list of URLs, or saved pages, into a dataset with a signed manifest; run it again to resume
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   occamflow export urls.txt --out dataset
   occamflow verify --mode manifest dataset")]
 pub struct Export {
-    /// A URL on each line, or a CSV file with a column of them; - for stdin
-    file: PathBuf,
+    #[command(flatten)]
+    pages: Pages,
+}
+
+#[derive(clap::Args)]
+struct Pages {
+    /// A URL on each line, a CSV file with a column of them, or - for stdin; or else folders, pages and WARC files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     #[command(flatten)]
     job: JobOptions,
 }
@@ -70,6 +81,9 @@ pub struct Crawl {
     /// Follow no URL that matches; repeatable
     #[arg(long, value_name = "REGEX")]
     exclude: Vec<String>,
+    /// List in each row the pages that it links to
+    #[arg(long)]
+    links: bool,
     #[command(flatten)]
     job: JobOptions,
 }
@@ -79,125 +93,178 @@ struct JobOptions {
     /// The folder for the replies and the ledger
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Call this tool with each page, in place of occam_transcode; it may be one of your own
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
     #[command(flatten)]
     read: ReadOptions,
-    /// Be one process of a cluster: a host:port on each line
-    #[arg(long, value_name = "FILE", requires = "process")]
-    hosts: Option<PathBuf>,
-    /// This process's line of --hosts, counted from 0
-    #[arg(long, value_name = "N", requires = "hosts")]
-    process: Option<usize>,
-    /// How long the other processes may take to start
-    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
-    wait: u32,
+    #[command(flatten)]
+    recording: RecordingOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+/// What a job's `total` counts.
+#[derive(Clone, Copy)]
+enum Unit {
+    Urls,
+    Files,
+}
+
+/// A job that has stopped, for whatever reason.
+struct Stopped {
+    ending: Result<Ending, JobError>,
+    ledger: Ledger,
+    unit: Unit,
 }
 
 impl Batch {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let cluster = self.job.cluster(&settings).await?;
-        let tool = self.job.tool(settings, &self.tool, Grants::default())?;
-        let job = self.job.job(&tool, self.job.list(self.file)?, Object::new(), cluster);
-        let ledger = job.ledger.clone();
-        conclude(run(job, async move |url: &str, _| tool.visit(url).await).await, &ledger)
+        let cluster = self.pages.job.cluster.cluster(&settings).await?;
+        let (stopped, _) = self.pages.read(settings, cluster).await?;
+        conclude(stopped)
     }
 }
 
 impl Export {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let cluster = self.job.cluster(&settings).await?;
-        let part = cluster.as_ref().map(|cluster| Part { process: self.job.process(), processes: cluster.processes() });
-        let tool = self.job.tool(settings, "occam_transcode", Grants::default())?;
-        let toolbox = tool.toolbox.clone();
-        let job = self.job.job(&tool, self.job.list(self.file)?, Object::new(), cluster);
-        let ledger = job.ledger.clone();
-        let ending = run(job, async move |url: &str, _| tool.visit(url).await).await;
-        if ending.is_ok() {
-            let path = write_manifest(&toolbox.services, &ledger, part).map_err(Stop::failed)?;
+        let cluster = self.pages.job.cluster.cluster(&settings).await?;
+        let process = self.pages.job.cluster.process();
+        let part = cluster.as_ref().map(|cluster| Part { process, processes: cluster.processes() });
+        let (stopped, tool) = self.pages.read(settings, cluster).await?;
+        if stopped.ending.is_ok() {
+            let path = write_manifest(&tool.toolbox.services, &stopped.ledger, part).map_err(Stop::failed)?;
             terminal::complain(format_args!("The manifest is {}", path.display()));
         }
-        conclude(ending, &ledger)
+        conclude(stopped)
+    }
+}
+
+impl Pages {
+    async fn read(self, settings: Settings, cluster: Option<Cluster>) -> Result<(Stopped, ToolVisit), Stop> {
+        let Self { files, job: options } = self;
+        let input = Input::of(files)?;
+        let transport = match input {
+            Input::List(_) => options.recording.open(&settings)?,
+            Input::Saved(_) => options.recording.open_offline(&settings)?,
+        };
+        let tool = options.tool(settings, transport, "occam_transcode", Grants::default())?;
+        check_arguments(&tool)?;
+        let (work, scope) = match input {
+            Input::List(path) => (options.list(path)?, Object::new()),
+            Input::Saved(roots) => (options.saved_pages(roots, &tool), object(json!({ "saved": true }))),
+        };
+        let visitor = tool.clone();
+        let stopped =
+            options.run(&tool, work, scope, cluster, async move |url: &str, _| visitor.visit(url).await).await?;
+        Ok((stopped, tool))
     }
 }
 
 impl Crawl {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let Self { url, max_pages, max_depth, include, exclude, job: options } = self;
-        let cluster = options.cluster(&settings).await?;
-        let tool = options.tool(settings, "page_with_links", Grants::typing([url.as_str()]))?;
-        let scope = Scope { url, focus_query: options.read.focus.clone(), include, exclude };
+        let Self { url, max_pages, max_depth, include, exclude, links, job: options } = self;
+        let cluster = options.cluster.cluster(&settings).await?;
+        let transport = options.recording.open(&settings)?;
+        let mut tool = options.tool(settings, transport, CrawlVisit::USUAL_TOOL, Grants::typing([url.as_str()]))?;
+        let focus = options.read.focus.clone();
+        if focus.is_some() {
+            // It also orders the links, so the tool need not take it.
+            let is_of_the_focus = |name: &str| ["focus_query", "fit_markdown"].contains(&name);
+            tool.arguments.retain(|name, _| !is_of_the_focus(name) || tool.tool.args().contains_key(name));
+        }
+        check_arguments(&tool)?;
+
+        let scope = Scope { url, focus_query: focus.clone(), include, exclude };
         let site = Arc::new(scope.open(tool.toolbox.clone(), tool.caller.clone(), None).await?);
+        let mut scope = object(&scope);
+        if links {
+            scope.insert("links".into(), true.into());
+        }
         let work = Work::Crawl { site: site.clone(), limits: Limits { max_pages, max_depth } };
-        let job = options.job(&tool, work, object(&scope), cluster);
-        let ledger = job.ledger.clone();
-        let visit =
-            async move |url: &str, depth| tool.visit_in_crawl(url, depth, &site, scope.focus_query.as_deref()).await;
-        conclude(run(job, visit).await, &ledger)
+        let crawl = CrawlVisit { tool: tool.clone(), site, focus, lists_links: links };
+        let visit = async move |url: &str, depth| crawl.visit(url, depth).await;
+        conclude(options.run(&tool, work, scope, cluster, visit).await?)
     }
 }
 
+/// A wrong option is said once, now, and not in every row.
+fn check_arguments(ToolVisit { tool, arguments, .. }: &ToolVisit) -> Result<(), Stop> {
+    tool.bind(arguments.clone().into_iter().chain(object(json!({ "url": "https://example.com" }))).collect())?;
+    Ok(())
+}
+
 impl JobOptions {
-    fn process(&self) -> usize {
-        self.process.unwrap_or(0)
-    }
-
-    async fn cluster(&self, settings: &Settings) -> Result<Option<Cluster>, Stop> {
-        let Some(file) = &self.hosts else { return Ok(None) };
-        let hosts = File::open(file)
-            .and_then(|hosts| std::io::read_to_string(jobs::as_utf8(hosts)))
-            .map_err(|error| wrong_file(file, error))?;
-        let wait = Duration::from_secs(self.wait.into());
-        let cluster = Cluster::new(&hosts, self.process(), settings.text("OCCAM_TOKEN"), wait).await;
-        cluster.map(Some).map_err(|problem| wrong_file(file, problem))
-    }
-
-    /// A wrong option is said once, now, and not in every row.
-    fn tool(&self, settings: Settings, name: &str, grants: Grants) -> Result<ToolVisit, Stop> {
+    fn tool(&self, settings: Settings, transport: Transport, usual: &str, grants: Grants) -> Result<ToolVisit, Stop> {
         if self.out.is_file() {
             return Err(Stop::usage(format_args!("--out is a folder, and {} is a file", self.out.display())));
         }
         let mut catalog = Catalog::load(&settings);
-        let toolbox = open_toolbox(settings, &mut catalog, |_| false)?;
-        let tool = toolbox.plan(name)?;
-        let arguments = self.read.arguments();
-        tool.bind(arguments.clone().into_iter().chain(object(json!({ "url": "https://example.com" }))).collect())?;
-        Ok(ToolVisit { toolbox, tool, arguments, caller: Caller::CommandLine(Arc::new(grants)) })
+        let toolbox = open_toolbox_on(transport, settings, &mut catalog, |_| false)?;
+        let tool = toolbox.plan(self.tool.as_deref().unwrap_or(usual))?;
+        Ok(ToolVisit { toolbox, tool, arguments: self.read.arguments(), caller: Caller::CommandLine(Arc::new(grants)) })
     }
 
     /// Only the first process reads the list, so the others need not have it.
     fn list(&self, path: PathBuf) -> Result<Work, Stop> {
-        let entries = if self.process() > 0 {
-            jobs::read_url_list(std::io::empty(), false)
-        } else if path.as_os_str() == "-" {
-            jobs::read_url_list(std::io::stdin(), false)
-        } else {
-            let is_named_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-            File::open(&path).and_then(|file| jobs::read_url_list(file, is_named_csv))
-        };
-        let entries = entries.map_err(|error| wrong_file(&path, error))?;
-        Ok(Work::List { path, tasks: Box::new(entries.map(|entry| entry.map(listed_task))) })
-    }
-
-    fn job(&self, tool: &ToolVisit, work: Work, scope: Object, cluster: Option<Cluster>) -> Job {
-        let description = tool.describe(scope, cluster.as_ref().map_or(1, Cluster::processes));
-        Job {
-            description,
-            work,
-            ledger: Ledger::new(&self.out, self.process()),
-            cluster,
-            stop: CancellationToken::new(),
+        if self.cluster.process() > 0 {
+            return Ok(Work::List { path, tasks: Box::new(std::iter::empty()) });
         }
+        let tasks = read_list(&path)?.map(|entry| entry.map(listed_task));
+        Ok(Work::List { path, tasks: Box::new(tasks) })
     }
-}
 
-fn wrong_file(path: &Path, problem: impl std::fmt::Display) -> Stop {
-    Stop::usage(format_args!("{}: {problem}", path.display()))
+    fn saved_pages(&self, roots: Vec<PathBuf>, tool: &ToolVisit) -> Work {
+        let services = &tool.toolbox.services;
+        let ours = [self.out.clone(), services.state_dir.clone()];
+        // The listing starts once the job has made its folder.
+        let files = roots.into_iter().flat_map(move |root| {
+            archive::files_in(root, ours.iter().filter_map(|folder| folder.canonicalize().ok()).collect())
+        });
+        let max_page_bytes = services.net.config().max_response_bytes;
+        let tool = Arc::new(tool.clone());
+        let read = move |page| {
+            let tool = tool.clone();
+            async move { tool.read_saved(page).await }.boxed()
+        };
+        Work::Saved(SavedPages { files: Box::new(files), max_page_bytes, read: Box::new(read) })
+    }
+
+    async fn run(
+        &self,
+        tool: &ToolVisit,
+        work: Work,
+        mut scope: Object,
+        cluster: Option<Cluster>,
+        visit: impl AsyncFn(&str, u32) -> Visit + Send + 'static,
+    ) -> Result<Stopped, Stop> {
+        let transport = &tool.toolbox.services.net.config().transport;
+        let unit = if matches!(work, Work::Saved(_)) { Unit::Files } else { Unit::Urls };
+        let ledger = Ledger::new(&self.out, self.cluster.process());
+        scope.extend(self.recording.scope());
+        let job = Job {
+            description: tool.describe(scope, cluster.as_ref().map_or(1, Cluster::processes)),
+            work,
+            ledger: ledger.clone(),
+            cluster,
+            is_replay: transport.is_replaying(),
+            stop: CancellationToken::new(),
+        };
+        let ending = run_with_progress(job, unit, visit).await;
+        self.recording.finish(transport)?;
+        Ok(Stopped { ending, ledger, unit })
+    }
 }
 
 /// Runs the job with a progress bar, until its end or Ctrl-C.
-async fn run(job: Job, visit: impl AsyncFn(&str, u32) -> Visit + Send + 'static) -> Result<Ending, JobError> {
+async fn run_with_progress(
+    job: Job,
+    unit: Unit,
+    visit: impl AsyncFn(&str, u32) -> Visit + Send + 'static,
+) -> Result<Ending, JobError> {
     let ledger = job.ledger.clone();
     let stop = job.stop.clone();
-    let bar = progress_bar();
+    let bar = progress_bar(unit);
     let interrupt = async {
         if tokio::signal::ctrl_c().await.is_ok() {
             stop.cancel();
@@ -214,7 +281,7 @@ async fn run(job: Job, visit: impl AsyncFn(&str, u32) -> Visit + Send + 'static)
 }
 
 /// Says how the job ended, with its counts on the last line.
-fn conclude(ending: Result<Ending, JobError>, ledger: &Ledger) -> Outcome {
+fn conclude(Stopped { ending, ledger, unit }: Stopped) -> Outcome {
     let resume = "Nothing is lost: run the same command again to go on.";
     let ending = match ending {
         Ok(ending) => ending,
@@ -229,19 +296,29 @@ fn conclude(ending: Result<Ending, JobError>, ledger: &Ledger) -> Outcome {
     // When nothing was read, the cause is usually one for all.
     if counts.succeeded == 0
         && counts.failed > 0
-        && let Some(cause) = first_failure(ledger)
+        && let Some(cause) = first_failure(&ledger)
     {
         terminal::complain(format_args!("The first failure: {cause}\nTo try it again, choose another --out."));
     }
     if ending == Ending::GaveUpOnAHost {
         terminal::complain(format_args!("The job gave up on a host. {resume}"));
     }
-    terminal::complain(format_args!("{}. The replies are in {}", summary(counts), ledger.replies_path().display()));
+    terminal::complain(format_args!(
+        "{}. The replies are in {}",
+        summary(counts, unit),
+        ledger.replies_path().display()
+    ));
     Ok(exit_code(ending == Ending::EveryUrlTried))
 }
 
-fn summary(Counts { total, succeeded, failed, failing, skipped, copies, .. }: Counts) -> String {
-    let mut summary = format!("{total} URLs: {succeeded} read, {} failed", failed + failing + skipped);
+fn summary(
+    Counts { total, succeeded, failed, failing, skipped, copies, passed_over, .. }: Counts,
+    unit: Unit,
+) -> String {
+    let mut summary = match unit {
+        Unit::Urls => format!("{total} URLs: {succeeded} read, {} failed", failed + failing + skipped),
+        Unit::Files => format!("{total} files: {succeeded} pages read, {failed} failed"),
+    };
     if failing + skipped > 0 {
         summary += &format!(", of which a rerun tries {} again", failing + skipped);
     }
@@ -250,6 +327,9 @@ fn summary(Counts { total, succeeded, failed, failing, skipped, copies, .. }: Co
     }
     if copies > 0 {
         summary += &format!("; {copies} more gave a page that is already stored");
+    }
+    if passed_over > 0 {
+        summary += &format!("; {passed_over} images, scripts, redirects and the like were passed over");
     }
     summary
 }
@@ -261,8 +341,12 @@ fn first_failure(ledger: &Ledger) -> Option<String> {
 }
 
 /// Drawn only if stderr is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len}, {msg}, {eta} left");
+fn progress_bar(unit: Unit) -> ProgressBar {
+    let style = ProgressStyle::with_template(match unit {
+        Unit::Urls => "{wide_bar} {human_pos}/{human_len}, {msg}, {eta} left",
+        // How many pages a file holds is only known at its end.
+        Unit::Files => "{spinner} {human_pos} pages from {human_len} files, {per_sec}",
+    });
     ProgressBar::no_length().with_style(style.expect("a valid template"))
 }
 

@@ -5,6 +5,8 @@ mod completions;
 mod connect;
 mod contract;
 mod doctor;
+mod duplicates;
+mod job_input;
 mod jobs;
 mod keys;
 mod manual;
@@ -12,6 +14,7 @@ mod models;
 mod read;
 mod read_document;
 mod receipts;
+mod recording;
 mod schema;
 mod serve;
 mod session;
@@ -19,6 +22,7 @@ mod spec;
 mod test;
 mod tested_server;
 mod verify;
+mod watch;
 
 use std::{
     fmt::Display,
@@ -30,6 +34,7 @@ use std::{
 
 use clap::{Parser, Subcommand};
 use flow::{Code, Failure, Header};
+use net::Transport;
 use runtime::{Services, SettingError, Settings, Toolbox};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
@@ -63,6 +68,8 @@ pub enum Command {
     Batch(jobs::Batch),
     Crawl(jobs::Crawl),
     Export(jobs::Export),
+    Duplicates(duplicates::Duplicates),
+    Watch(watch::Watch),
     #[command(subcommand)]
     Spec(spec::SpecCommand),
     #[command(subcommand)]
@@ -101,6 +108,8 @@ impl Command {
             Self::Batch(command) => command.run(settings).await,
             Self::Crawl(command) => command.run(settings).await,
             Self::Export(command) => command.run(settings).await,
+            Self::Duplicates(command) => command.run(settings).await,
+            Self::Watch(command) => command.run(settings).await,
             Self::Spec(command) => command.run(&settings),
             Self::Test(command) => command.run().await,
             Self::Contract(command) => command.run().await,
@@ -159,6 +168,10 @@ impl From<Failure> for Stop {
     }
 }
 
+fn wrong_file(path: &Path, problem: impl Display) -> Stop {
+    Stop::usage(format_args!("{}: {problem}", path.display()))
+}
+
 /// A file's bytes, or for `-` those of stdin.
 fn read_input(path: &Path) -> io::Result<Vec<u8>> {
     let mut piped = Vec::new();
@@ -183,7 +196,16 @@ fn open_toolbox(
     catalog: &mut Catalog,
     wanted: impl Fn(&Header) -> bool,
 ) -> Result<Arc<Toolbox>, Stop> {
+    open_toolbox_on(Transport::Live, settings, catalog, wanted)
+}
+
+fn open_toolbox_on(
+    transport: Transport,
+    settings: Settings,
+    catalog: &mut Catalog,
+    wanted: impl Fn(&Header) -> bool,
+) -> Result<Arc<Toolbox>, Stop> {
     let plans = catalog.plans(wanted);
     catalog.faults.iter().for_each(Fault::show);
-    Ok(Toolbox::new(Services::new(settings)?, catalog.library.clone(), plans))
+    Ok(Toolbox::new(Services::with_transport(settings, transport)?, catalog.library.clone(), plans))
 }

@@ -1,17 +1,18 @@
 use std::{
-    fs::File,
-    io::{self, Read as _},
-    path::Path,
+    io::{self, BufRead},
+    iter,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
+use archive::{Found, SavedPage};
 use flow::{Code, Failure, Json, Object, object};
 use futures_util::{StreamExt, stream};
-use runtime::{Caller, Grants, Settings, Toolbox};
+use runtime::{Caller, Grants, Settings, Toolbox, jobs::ToolVisit};
 use serde_json::json;
 use url::Url;
 
-use super::{Outcome, exit_code, open_toolbox};
+use super::{Outcome, Stop, exit_code, open_toolbox_on, recording::RecordingOptions};
 use crate::{catalog::Catalog, terminal};
 
 const AT_ONCE: usize = 8;
@@ -22,13 +23,19 @@ const AT_ONCE: usize = 8;
   occamflow read https://example.com
   occamflow read https://example.com/manual --focus "rate limits" --max-tokens 500
   occamflow read report.pdf
-  curl -s https://example.com | occamflow read -"#)]
+  occamflow read crawl.warc.gz --json
+  curl -s https://example.com | occamflow read - --url https://example.com"#)]
 pub struct Read {
-    /// URLs, local files, or - for stdin
+    /// URLs, local files, folders, WARC files, or - for stdin
     #[arg(required = true, value_name = "URL")]
     sources: Vec<String>,
+    /// Where the one file or stdin came from, which its links are resolved against
+    #[arg(long, value_name = "URL", value_parser = runtime::parse_url)]
+    url: Option<Url>,
     #[command(flatten)]
     options: ReadOptions,
+    #[command(flatten)]
+    recording: RecordingOptions,
     /// Print each whole reply as a line of JSON
     #[arg(long)]
     json: bool,
@@ -68,20 +75,26 @@ impl ReadOptions {
 
 impl Read {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let toolbox = open_toolbox(settings, &mut Catalog::built_in(), |_| false)?;
-        let tool = toolbox.plan("occam_transcode")?;
-        let replies = stream::iter(&self.sources).map(|source| async {
-            let (url, grants) = match locate(source, toolbox.services.net.config().max_response_bytes) {
-                Ok(located) => located,
-                Err(failure) => return Toolbox::failure_reply(failure.field("url", json!({ "url": source.as_str() }))),
-            };
-            let mut arguments = self.options.arguments();
-            arguments.insert("url".into(), url.into());
-            toolbox.call(&tool, arguments, Caller::CommandLine(Arc::new(grants)), None).await
+        if self.url.is_some() && !matches!(&self.sources[..], [source] if is_one_local_page(source)) {
+            return Err(Stop::usage("--url goes with one page, from a file or stdin"));
+        }
+        let transport = self.recording.open(&settings)?;
+        let toolbox = open_toolbox_on(transport.clone(), settings, &mut Catalog::built_in(), |_| false)?;
+        let max_bytes = toolbox.services.net.config().max_response_bytes;
+        let tool = ToolVisit {
+            tool: toolbox.plan("occam_transcode")?,
+            toolbox,
+            arguments: self.options.arguments(),
+            caller: Caller::CommandLine(Arc::default()),
+        };
+        let pages = self.sources.iter().flat_map(|source| pages_of(source, max_bytes));
+        let replies = stream::iter(pages).map(async |(name, page)| {
+            let reply = self.read(&tool, &name, page).await;
+            (name, reply)
         });
-        let mut replies = replies.buffered(AT_ONCE).zip(stream::iter(&self.sources));
+        let mut replies = std::pin::pin!(replies.buffered(AT_ONCE));
         let (mut all_read, mut misused, mut separator) = (true, false, "");
-        while let Some((reply, source)) = replies.next().await {
+        while let Some((source, reply)) = replies.next().await {
             let reply = Json::from(reply);
             all_read &= reply["ok"] == true;
             misused |= reply["failure"]["code"] == "invalid_arguments";
@@ -93,14 +106,34 @@ impl Read {
                 terminal::say(format_args!("{separator}{markdown}"))?;
                 separator = "\n---\n\n";
             }
-            remark(source, &reply);
+            remark(&source, &reply);
         }
+        self.recording.finish(&transport)?;
         Ok(if misused { 2.into() } else { exit_code(all_read) })
+    }
+
+    async fn read(&self, tool: &ToolVisit, name: &str, page: Page) -> Object {
+        match page {
+            Page::Remote => {
+                let caller = Caller::CommandLine(Arc::new(Grants::typing([name])));
+                ToolVisit { caller, ..tool.clone() }.visit(name).await.reply
+            }
+            Page::Saved(mut page) => {
+                if let Some(url) = &self.url {
+                    page.came_from(url.clone());
+                }
+                tool.read_saved(*page).await
+            }
+            Page::Unreadable(cause) => {
+                let failure = Failure::new(Code::InvalidArguments, format_args!("The file cannot be read: {cause}"));
+                Toolbox::failure_reply(failure.field("url", json!({ "url": name })))
+            }
+        }
     }
 }
 
 /// What the Markdown alone does not say.
-fn remark(source: &str, reply: &Json) {
+pub fn remark(source: &str, reply: &Json) {
     let text = |pointer| reply.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
     if reply["ok"] == false {
         let (code, message, next) =
@@ -119,36 +152,76 @@ fn remark(source: &str, reply: &Json) {
     }
 }
 
-/// The URL to read, and what typing `source` grants.
-fn locate(source: &str, most_bytes: usize) -> Result<(String, Grants), Failure> {
-    let unreadable =
-        |error: io::Error| Failure::new(Code::InvalidArguments, format_args!("The file cannot be read: {error}"));
-    let file_url = Url::parse(source).ok().filter(|url| url.scheme() == "file");
-    let (path, fragment) = match &file_url {
-        Some(url) => (url.to_file_path().unwrap_or_default(), url.fragment()),
-        None => match source.rsplit_once('#').filter(|_| !Path::new(source).exists()) {
-            Some((path, fragment)) => (path.into(), Some(fragment)),
-            None => (source.into(), None),
-        },
-    };
-    let (mut url, reader): (Url, Box<dyn io::Read>) = if path == Path::new("-") {
-        (Url::parse("file:///-").expect("a valid URL"), Box::new(io::stdin()))
-    } else if file_url.is_some() || path.exists() || !is_address(source) {
-        let absolute = std::path::absolute(&path).map_err(unreadable)?;
-        let url = Url::from_file_path(&absolute).map_err(|()| unreadable(io::ErrorKind::InvalidFilename.into()))?;
-        (url, Box::new(File::open(&path).map_err(unreadable)?))
-    } else {
-        return Ok((source.to_owned(), Grants::typing([source])));
-    };
-    let mut body = Vec::new();
-    reader.take(most_bytes as u64 + 1).read_to_end(&mut body).map_err(unreadable)?;
-    if body.len() > most_bytes {
-        let message = format!("The file is larger than the limit of {most_bytes} bytes (OCCAM_MAX_RESPONSE_BYTES)");
-        return Err(Failure::new(Code::ResponseTooLarge, message));
+enum Page {
+    Remote,
+    Saved(Box<SavedPage>),
+    Unreadable(io::Error),
+}
+
+type NamedPages = Box<dyn Iterator<Item = (String, Page)>>;
+
+/// The pages that a source stands for, each with the name that messages give it.
+fn pages_of(source: &str, max_bytes: usize) -> NamedPages {
+    let only = |page| Box::new(iter::once((source.to_owned(), page)));
+    let Some((path, fragment)) = local_path(source) else { return only(Page::Remote) };
+    if holds_several(&path) {
+        return match std::path::absolute(&path) {
+            Ok(root) => pages_below(root, max_bytes),
+            Err(error) => only(Page::Unreadable(error)),
+        };
     }
-    let grants = Grants { bodies: [(url.clone(), body.into())].into(), ..Grants::default() };
-    url.set_fragment(fragment);
-    Ok((url.into(), grants))
+    only(match one_page(&path, max_bytes) {
+        Ok(mut page) => {
+            page.url.set_fragment(fragment.as_deref());
+            Page::Saved(page.into())
+        }
+        Err(error) => Page::Unreadable(error),
+    })
+}
+
+fn holds_several(path: &Path) -> bool {
+    path.is_dir() || archive::warc::is_warc(path)
+}
+
+fn is_one_local_page(source: &str) -> bool {
+    local_path(source).is_some_and(|(path, _)| !holds_several(&path))
+}
+
+/// The path and the fragment, unless the source is an address.
+fn local_path(source: &str) -> Option<(PathBuf, Option<String>)> {
+    if let Some(url) = Url::parse(source).ok().filter(|url| url.scheme() == "file") {
+        return Some((url.to_file_path().unwrap_or_default(), url.fragment().map(str::to_owned)));
+    }
+    let (path, fragment) = match source.rsplit_once('#') {
+        Some((path, fragment)) if !Path::new(source).exists() => (path, Some(fragment.to_owned())),
+        _ => (source, None),
+    };
+    if path == "-" || Path::new(path).exists() || !is_address(source) { Some((path.into(), fragment)) } else { None }
+}
+
+fn one_page(path: &Path, max_bytes: usize) -> io::Result<SavedPage> {
+    if path != "-" {
+        let url = archive::file_url(&std::path::absolute(path)?)?;
+        return Ok(SavedPage::of_file(std::fs::File::open(path)?, url, max_bytes));
+    }
+    let mut stdin = io::stdin().lock();
+    if stdin.fill_buf()?.starts_with(b"WARC/1.") {
+        return Err(io::Error::other("a WARC file is read by its name, not from stdin"));
+    }
+    Ok(SavedPage::of_file(stdin, Url::parse("file:///-").expect("a valid URL"), max_bytes))
+}
+
+fn pages_below(root: PathBuf, max_bytes: usize) -> NamedPages {
+    let name = root.display().to_string();
+    Box::new(archive::files_in(root, Vec::new()).flat_map(move |path| -> NamedPages {
+        match path.and_then(|path| archive::pages_in(&path, max_bytes)) {
+            Ok(found) => Box::new(found.filter_map(|found| match found {
+                Found::Page(page) => Some((page.url.to_string(), Page::Saved(page))),
+                Found::Other => None,
+            })),
+            Err(error) => Box::new(iter::once((name.clone(), Page::Unreadable(error)))),
+        }
+    }))
 }
 
 /// A missing `notes.md` is a mistyped file far more often than a host in Moldova, so its name is sent nowhere.

@@ -251,3 +251,58 @@ async fn a_capped_crawl_takes_the_same_pages_alone_and_as_a_cluster() {
     assert_eq!(run(&mut job.command(&format!("{crawl} --out out"))).code, Some(0));
     assert_eq!(taken(), job.urls[..15]);
 }
+
+/// A WARC file of pages that differ in one word.
+fn warc_of(host: &str, pages: usize) -> String {
+    let story: String = (0..80).map(|word| format!("word{word} ")).collect();
+    let record = |page| {
+        let message = format!("HTTP/1.1 200 OK\r\n\r\n<main><p>{story} page{page}.</p></main>");
+        format!(
+            "WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: https://{host}/{page}\r\n\
+             Content-Type: application/http\r\nContent-Length: {}\r\n\r\n{message}\r\n\r\n",
+            message.len()
+        )
+    };
+    (0..pages).map(record).collect()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_that_is_killed_inside_a_warc_file_goes_on_from_there() {
+    const PAGES: usize = 1500;
+    let mut job = Job::new(0).await;
+    job.sandbox.write("crawl.warc", warc_of("a.example", PAGES));
+    job.urls = (0..PAGES).map(|page| format!("https://a.example/{page}")).collect();
+    let line = "batch crawl.warc --out out";
+    let mut first = job.command(line).spawn().unwrap();
+    let ledger = jobs::Ledger::new(&job.sandbox.path("out"), 0);
+    while !ledger.exists() || ledger.counts().map_or(0, |counts| counts.succeeded) == 0 {
+        assert!(first.try_wait().unwrap().is_none_or(|status| status.success()));
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    first.kill().unwrap();
+    first.wait().unwrap();
+
+    assert_eq!(run(&mut job.command(line)).code, Some(0));
+    assert_eq!(job.reported_by(0), job.urls);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cluster_divides_the_files_and_finds_the_duplicates_across_them() {
+    let mut job = Job::new(0).await;
+    for host in ["b.example", "c.example", "a.example"] {
+        job.sandbox.write(format!("saved/{host}.warc"), warc_of(host, 3));
+        job.urls.extend((0..3).map(|page| format!("https://{host}/{page}")));
+        if host != "b.example" {
+            job.finish_as_cluster("batch saved");
+            job.assert_each_reported_once();
+            assert_eq!(job.reported_by(1).len(), 3);
+        }
+    }
+
+    let line = |process| format!("duplicates out --hosts hosts.txt --process {process}");
+    let second = job.command(&line(1)).spawn().unwrap();
+    let together = run(&mut job.command(&line(0))).stdout;
+    assert_eq!(ending(second).0, Some(0));
+    assert_eq!(together.lines().count(), job.urls.len() - 1);
+    assert_eq!(together, run(&mut job.command("duplicates out")).stdout);
+}

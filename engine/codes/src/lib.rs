@@ -50,6 +50,10 @@ codes! {
     InvalidSessionProfile = "invalid_session_profile",
     WorkersUnavailable = "workers_unavailable",
 
+    // Saved pages and recordings
+    DamagedRecord = "damaged_record",
+    NotRecorded = "not_recorded",
+
     // Finding pages
     SitemapNotFound = "sitemap_not_found",
     SearchUnconfigured = "search_unconfigured",
@@ -113,7 +117,10 @@ impl Code {
     /// It says nothing about the site.
     pub fn is_our_own(self) -> bool {
         self.is_about_session()
-            || matches!(self, Self::InvalidArguments | Self::WorkersUnavailable | Self::InternalError)
+            || matches!(
+                self,
+                Self::InvalidArguments | Self::NotRecorded | Self::WorkersUnavailable | Self::InternalError
+            )
     }
 }
 

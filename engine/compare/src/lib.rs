@@ -3,14 +3,18 @@
 mod differences;
 mod furniture;
 mod join;
+mod near_duplicates;
 mod pieces;
 mod reread;
+mod sketch;
 #[cfg(test)]
 mod tests;
 
 pub use differences::{Comparison, Difference, Sameness, compare};
 pub use join::{Group, Position, block_key, join};
+pub use near_duplicates::{NearDuplicate, NearDuplicates, Sketched};
 pub use reread::may_be_reread;
+pub use sketch::Sketch;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

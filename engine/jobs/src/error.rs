@@ -7,6 +7,8 @@ use store::StoreError;
 pub enum JobError {
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error("the saved pages cannot be listed: {0}")]
+    Listing(io::Error),
     #[error("the job's ledger cannot be used: {0}")]
     Ledger(#[from] StoreError),
     #[error("another process is running this job")]

@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 use trust::{Domain, Key, Stamp, manifest::Rows};
 
-use crate::{JobError, Ledger, Object};
+use crate::{JobError, Ledger, Object, ledger::number_in, part_number};
 
 const SINGLE: &str = "manifest.json";
 
@@ -53,12 +53,10 @@ pub fn expected_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut has_parts = false;
     for entry in fs::read_dir(folder)? {
         let name = entry?.file_name();
-        let number_in =
-            |prefix, suffix| name.to_str()?.strip_prefix(prefix)?.strip_suffix(suffix)?.parse::<usize>().ok();
-        if let Some(process) = number_in("manifest-", ".json") {
+        if let Some(process) = number_in(&name, "manifest-", ".json") {
             has_parts = true;
             processes.insert(process);
-        } else if let Some(process) = number_in("part-", ".jsonl") {
+        } else if let Some(process) = part_number(&name) {
             has_parts |= process > 0;
             processes.insert(process);
         }

@@ -8,8 +8,8 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Cluster, Description, JobError, Ledger, Object, Task, Visit, Writer,
-    cluster::{Mesh, Peers},
+    Cluster, Description, JobError, Ledger, Object, SavedPages, Task, Visit, Writer,
+    cluster::{LEADER, Mesh, Peers},
     crawl::{Frontier, Limits, Order, Report, Site, Stop},
     pace::MAX_REQUESTS_PER_HOST,
     visit::Visitor,
@@ -19,8 +19,6 @@ use crate::{
 const TASKS_PER_EXCHANGE: usize = 5000;
 /// A crawl waits for the slowest page of each round, and holds a round's links in memory. This balances the two.
 const PAGES_PER_ROUND: u32 = 200;
-/// The process that reads the list, or keeps the frontier.
-const LEADER: usize = 0;
 
 pub enum Work {
     /// Only the first process reads it.
@@ -32,6 +30,7 @@ pub enum Work {
         site: Arc<Site>,
         limits: Limits,
     },
+    Saved(SavedPages),
 }
 
 pub struct Job {
@@ -39,6 +38,8 @@ pub struct Job {
     pub work: Work,
     pub ledger: Ledger,
     pub cluster: Option<Cluster>,
+    /// Its answers come from a recording, so nothing is tried twice.
+    pub is_replay: bool,
     pub stop: CancellationToken,
 }
 
@@ -52,7 +53,7 @@ pub enum Ending {
 impl Job {
     /// Runs this process's share to its end. `visit` is given each URL, and its depth in a crawl.
     pub async fn run(self, visit: impl AsyncFn(&str, u32) -> Visit + Send + 'static) -> Result<Ending, JobError> {
-        let Self { description, work, ledger, cluster, stop } = self;
+        let Self { description, work, ledger, cluster, is_replay, stop } = self;
         ledger.describe(&description, &[])?;
         let writer = ledger.claim()?;
         let peers = match cluster {
@@ -71,9 +72,17 @@ impl Job {
                         &ledger,
                         &mut mesh,
                     )?;
-                    visit_queue(&Visitor::new(&writer, &visit, None), &writer, &mut mesh)?
+                    visit_queue(&Visitor::new(&writer, &visit, None).replaying(is_replay), &writer, &mut mesh)?
                 }
-                Work::Crawl { site, limits } => crawl(&site, limits, &visit, &writer, &mut mesh)?,
+                Work::Crawl { site, limits } => {
+                    let visitor = Visitor::new(&writer, &visit, Some(&site)).replaying(is_replay);
+                    crawl(&site, limits, &visitor, &writer, &mut mesh)?
+                }
+                Work::Saved(mut pages) => {
+                    pages.share_out(&ledger, &mut mesh)?;
+                    unless_stopped(pages.read_all(&writer), &writer, &mesh)?;
+                    Ending::EveryUrlTried
+                }
             };
             writer.finish()?;
             mesh.leave()?;
@@ -91,7 +100,7 @@ fn share_out(
 ) -> Result<(), JobError> {
     loop {
         let mut tasks = Vec::new();
-        if mesh.process() == LEADER {
+        if mesh.is_leader() {
             tasks = list.by_ref().take(TASKS_PER_EXCHANGE).collect::<Result<_, _>>()?;
         }
         if !mesh.any(!tasks.is_empty())? {
@@ -128,30 +137,34 @@ fn visit_queue<V: AsyncFn(&str, u32) -> Visit>(
     writer: &Writer,
     mesh: &mut Mesh,
 ) -> Result<Ending, JobError> {
-    let hosts_given_up = match mesh.block_on(visitor.run()) {
-        Ok(visited) => visited?,
-        Err(stopped) => {
-            // What has been read is kept.
-            writer.commit()?;
-            return Err(stopped);
-        }
-    };
+    let hosts_given_up = unless_stopped(visitor.run(), writer, mesh)?;
     Ok(if mesh.any(hosts_given_up > 0)? { Ending::GaveUpOnAHost } else { Ending::EveryUrlTried })
+}
+
+fn unless_stopped<T>(
+    work: impl Future<Output = Result<T, JobError>>,
+    writer: &Writer,
+    mesh: &Mesh,
+) -> Result<T, JobError> {
+    mesh.block_on(work).or_else(|stopped| {
+        // What has been read is kept.
+        writer.commit()?;
+        Err(stopped)
+    })?
 }
 
 /// In each round the leader's frontier gives out links, their owners visit them, and the frontier says which of the
 /// rows to keep.
-fn crawl(
+fn crawl<V: AsyncFn(&str, u32) -> Visit>(
     site: &Site,
     limits: Limits,
-    visit: &impl AsyncFn(&str, u32) -> Visit,
+    visitor: &Visitor<V>,
     writer: &Writer,
     mesh: &mut Mesh,
 ) -> Result<Ending, JobError> {
     let ledger = writer.ledger();
-    let visitor = Visitor::new(writer, visit, Some(site));
     let mut frontier = None;
-    if mesh.process() == LEADER {
+    if mesh.is_leader() {
         frontier = Some(Frontier::open(ledger.store().clone(), site.seed(), Order::BreadthFirst, limits)?);
     }
     // The first round has no links of its own. It finishes what an earlier run left, whose links may come next.
@@ -159,7 +172,7 @@ fn crawl(
     loop {
         let spread = widest_spread(mesh);
         send_to_owners(round.iter().map(|stop| task_for(stop, spread)).collect(), ledger, mesh)?;
-        let ending = visit_queue(&visitor, writer, mesh)?;
+        let ending = visit_queue(visitor, writer, mesh)?;
         settle(frontier.as_mut(), &round, writer, mesh)?;
         if ending == Ending::GaveUpOnAHost {
             return Ok(ending);

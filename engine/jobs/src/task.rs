@@ -31,7 +31,7 @@ impl Task {
         Self { url, host, spread: 1, depth: 0, input }
     }
 
-    pub(crate) fn input(&self) -> Object {
+    pub fn input(&self) -> Object {
         self.input.clone().unwrap_or_else(|| url_as_input(&self.url))
     }
 

@@ -12,7 +12,7 @@ use futures_util::{TryStreamExt, stream};
 use serde_json::json;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
 use crate::{
@@ -26,8 +26,6 @@ use crate::{
 const MAX_HOSTS_AT_ONCE: usize = 256;
 /// Bounds the pages that a process holds in memory.
 const MAX_VISITS_AT_ONCE: usize = 64;
-/// How much work a crash can undo. Each commit costs a sync of the file.
-const COMMIT_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What became of a URL.
 pub struct Visit {
@@ -51,6 +49,8 @@ pub(crate) struct Visitor<'a, V> {
     /// A crawl's site has one pace, under all its names and from round to round.
     crawl: Option<(&'a Site, RefCell<Pace>)>,
     slots: Semaphore,
+    /// Then every failure is final, since another try would get the same record.
+    is_replay: bool,
 }
 
 /// One host, while its queue is worked through.
@@ -65,7 +65,11 @@ struct Host<'a> {
 impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
     pub fn new(writer: &'a Writer, visit: &'a V, site: Option<&'a Site>) -> Self {
         let crawl = site.map(|site| (site, RefCell::default()));
-        Self { writer, visit, crawl, slots: Semaphore::new(MAX_VISITS_AT_ONCE) }
+        Self { writer, visit, crawl, slots: Semaphore::new(MAX_VISITS_AT_ONCE), is_replay: false }
+    }
+
+    pub fn replaying(self, is_replay: bool) -> Self {
+        Self { is_replay, ..self }
     }
 
     /// Gives the number of hosts that it gave up on.
@@ -81,26 +85,13 @@ impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
             }
             Ok::<_, JobError>(())
         });
-        tokio::select! {
-            visited = visits => visited?,
-            error = self.keep_committing() => return Err(error),
-        }
-        self.writer.commit()?;
+        self.writer.committing(visits).await?;
         Ok(given_up.get())
     }
 
     /// The least time between two visits. Processes that share a host each wait for the others' turns too.
     fn gap(&self, spread: u32) -> Duration {
         self.crawl.as_ref().map_or(Duration::ZERO, |(site, _)| site.delay() * spread)
-    }
-
-    async fn keep_committing(&self) -> JobError {
-        loop {
-            sleep(COMMIT_INTERVAL).await;
-            if let Err(error) = self.writer.commit() {
-                return error;
-            }
-        }
     }
 
     /// Says whether it gave up on the host. A host that only has some broken pages is not given up.
@@ -180,7 +171,9 @@ impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
         let started = Instant::now();
         let Visit { reply, report } = (self.visit)(&task.url, task.depth).await;
         host.pace.borrow_mut().leave_gap(self.gap(task.spread));
-        if let Some(setback) = reply.get("failure").and_then(Setback::of) {
+        if !self.is_replay
+            && let Some(setback) = reply.get("failure").and_then(Setback::of)
+        {
             host.pace.borrow_mut().failed(&setback, started);
             return ledger.hold(id, &row(&task, reply), Held::Failing { tries: tries + setback.tries() });
         }

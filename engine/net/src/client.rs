@@ -3,7 +3,8 @@
 use crate::access::{Access, NetError};
 use crate::browser::Browser;
 use crate::config::Config;
-use crate::http::{Http, Request, Response, Robots};
+use crate::http::{Exchange, Http, Request, Response, Robots, Rung, Transport};
+use crate::services::{Managed, ServiceError};
 
 /// Making one costs nothing: each part starts when a request first needs it.
 pub struct Client {
@@ -19,7 +20,8 @@ impl Client {
             proxies: config.proxies.clone(),
             max_response_bytes: config.max_response_bytes,
         };
-        Self { http: Http::new(access.clone()), browser: Browser::new(config.browser.clone(), access), config }
+        let http = Http::new(access.clone(), config.transport.clone());
+        Self { http, browser: Browser::new(config.browser.clone(), access), config }
     }
 
     pub fn config(&self) -> &Config {
@@ -38,7 +40,26 @@ impl Client {
 
     /// Loads a URL in a fresh browser context and gives its HTML once it has settled. Any status is a `Response`.
     pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
-        self.browser.render(request).await
+        let exchange = Exchange { rung: Rung::Browser, request, url: &request.url };
+        let response = self.config.transport.answer(exchange, self.browser.render(request)).await?;
+        // A live browser has asked before each navigation.
+        if response.is_replayed {
+            request.check_redirect(&response.url).await?;
+        }
+        Ok(response)
+    }
+
+    /// Gets a page through a managed provider. Its failure is never a read's result, so none is recorded.
+    pub async fn fetch_through(&self, provider: &Managed, request: &Request) -> Result<Response, ServiceError> {
+        let exchange = Exchange { rung: Rung::Provider, request, url: &request.url };
+        if let Transport::Replaying(replayer) = &self.config.transport {
+            return Ok(replayer.answer(exchange).await?);
+        }
+        let response = provider.fetch(&self.http, request).await?;
+        if let Transport::Recording(recorder) = &self.config.transport {
+            recorder.keep(exchange, Ok(&response)).await?;
+        }
+        Ok(response)
     }
 
     /// The rules of the site that `request` is for. A missing file allows everything, a server error nothing.

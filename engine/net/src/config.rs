@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use crate::access::{Allowed, Proxies, SettingError, Settings};
 use crate::browser::BrowserConfig;
+use crate::http::Transport;
 use crate::services::{Managed, Search, Translator};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,8 @@ pub struct Config {
     pub managed: Option<Managed>,
     pub search: Option<Search>,
     pub translator: Option<Translator>,
+    /// No setting names it: only the command line records or replays.
+    pub transport: Transport,
 }
 
 impl Default for Config {
@@ -28,6 +31,7 @@ impl Default for Config {
             managed: None,
             search: None,
             translator: None,
+            transport: Transport::Live,
         }
     }
 }
@@ -46,6 +50,7 @@ impl Config {
             managed: Managed::from_settings(settings)?,
             search: Search::from_settings(settings)?,
             translator: Translator::from_settings(settings)?,
+            transport: Transport::Live,
         })
     }
 }

@@ -18,7 +18,7 @@ pub use browser::BrowserConfig;
 pub use client::Client;
 pub use config::Config;
 pub use fragment::{hash_route, page_address, section_id};
-pub use http::{Accept, Download, Http, RedirectCheck, Request, Response, Robots};
+pub use http::{Accept, Download, Http, Recorder, RedirectCheck, Replayer, Request, Response, Robots, Transport};
 pub use policy::Policy;
 pub use services::{Managed, Search, SearchResult, ServiceError, Translator};
 pub use session::{Import, Secrets, Session, SessionError, SessionFolder};

@@ -10,6 +10,9 @@ use crate::Block;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Table {
+    /// Of the section that it stands in, which only the page knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caption: Option<String>,
     /// Empty for a table without a header.

@@ -53,7 +53,7 @@ impl<'a> Mirrors<'a> {
             blocks: if wanted.blocks { self.records(pieces) } else { Vec::new() },
             leaves: wanted.leaf_of.iter().flat_map(|hash| pieces.iter().map(|piece| hash(&piece.block.text))).collect(),
             tables: if wanted.tables {
-                pieces.iter().flat_map(|piece| piece.block.tables()).collect()
+                pieces.iter().flat_map(|piece| self.tables(piece)).collect()
             } else {
                 Vec::new()
             },
@@ -79,6 +79,14 @@ impl<'a> Mirrors<'a> {
         let mut records: Vec<_> = records.collect();
         records.sort_by(|a, b| b.salience.unwrap_or(0.0).total_cmp(&a.salience.unwrap_or(0.0)));
         records
+    }
+
+    fn tables(&self, piece: &Piece) -> Vec<doc::Table> {
+        let mut tables = piece.block.tables();
+        for table in &mut tables {
+            table.heading = self.headers(piece.origin).pop();
+        }
+        tables
     }
 
     fn selector_of(&self, piece: &Piece) -> Option<String> {

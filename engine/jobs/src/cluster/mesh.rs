@@ -26,6 +26,9 @@ use crate::JobError;
 /// How often a waiting worker looks for an interrupt or a lost peer.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
+/// The process that reads the list, or keeps the frontier.
+pub(crate) const LEADER: usize = 0;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Parcel {
     to: u64,
@@ -72,6 +75,26 @@ impl Mesh {
         self.worker.peers()
     }
 
+    pub fn is_leader(&self) -> bool {
+        self.process() == LEADER
+    }
+
+    /// For a dataflow that every process builds at the same step.
+    pub fn worker(&mut self) -> &mut Worker {
+        &mut self.worker
+    }
+
+    /// Runs the dataflows, unless the job is stopped first.
+    pub fn step_while(&mut self, is_running: impl Fn() -> bool) -> Result<(), JobError> {
+        while is_running() {
+            if let Some(error) = self.interruption() {
+                return Err(error);
+            }
+            self.worker.step_or_park(Some(POLL_INTERVAL));
+        }
+        Ok(())
+    }
+
     /// Sends each item to the process that it names, and gives what all processes have sent to this one.
     pub fn exchange<T: Serialize + DeserializeOwned>(
         &mut self,
@@ -89,12 +112,8 @@ impl Mesh {
         }
 
         self.outbox.advance_to(now + 1);
-        while self.delivered.less_equal(&now) {
-            if let Some(error) = self.interruption() {
-                return Err(error);
-            }
-            self.worker.step_or_park(Some(POLL_INTERVAL));
-        }
+        let delivered = self.delivered.clone();
+        self.step_while(|| delivered.less_equal(&now))?;
 
         for parcel in self.inbox.borrow_mut().extract_if(.., |parcel| parcel.exchange == now) {
             let items: Vec<T> = serde_json::from_str(&parcel.items)
@@ -104,10 +123,15 @@ impl Mesh {
         Ok(received)
     }
 
+    /// Gives the items of all processes.
+    pub fn broadcast<T: Clone + Serialize + DeserializeOwned>(&mut self, items: &[T]) -> Result<Vec<T>, JobError> {
+        let processes = 0..self.processes();
+        self.exchange(processes.flat_map(|process| items.iter().map(move |item| (process, item.clone()))))
+    }
+
     /// Whether it holds on any process.
     pub fn any(&mut self, holds: bool) -> Result<bool, JobError> {
-        let told = (0..self.processes()).map(|process| (process, holds));
-        Ok(self.exchange(told)?.contains(&true))
+        Ok(self.broadcast(&[holds])?.contains(&true))
     }
 
     /// Does this process's own work, unless the job is stopped first.

@@ -16,7 +16,7 @@ use tokio::{
 };
 use trust::Hash;
 
-pub(crate) use self::mesh::Mesh;
+pub(crate) use self::mesh::{LEADER, Mesh};
 use self::{
     handshake::{Credentials, Refusal},
     pulse::Pulse,

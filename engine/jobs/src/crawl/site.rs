@@ -167,7 +167,7 @@ fn matches_any(patterns: &[Regex], url: &Url) -> bool {
 }
 
 /// But for credentials and the fragment.
-fn same_page(a: &Url, b: &Url) -> bool {
+pub fn same_page(a: &Url, b: &Url) -> bool {
     let place = Position::BeforeHost..Position::AfterQuery;
     a.scheme() == b.scheme() && a[place.clone()] == b[place]
 }

@@ -10,6 +10,7 @@ mod schema;
 mod writer;
 
 use std::{
+    ffi::OsStr,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -24,7 +25,7 @@ use crate::{Description, JobError, Task};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
-    /// URLs, but for the copies.
+    /// URLs, but for the copies. In a job on saved pages, files.
     pub total: u32,
     pub succeeded: u32,
     /// Failures that are final.
@@ -37,6 +38,8 @@ pub struct Counts {
     pub untried: u32,
     /// Visits of a crawl that gave a page which it already had.
     pub copies: u32,
+    /// Files and records that are no pages, such as images.
+    pub passed_over: u32,
 }
 
 impl Counts {
@@ -44,6 +47,15 @@ impl Counts {
     pub fn reported(&self) -> u32 {
         self.succeeded + self.failed
     }
+}
+
+/// The process that writes the file of replies which has this name.
+pub fn part_number(file_name: &OsStr) -> Option<usize> {
+    number_in(file_name, "part-", ".jsonl")
+}
+
+pub(crate) fn number_in(file_name: &OsStr, prefix: &str, suffix: &str) -> Option<usize> {
+    file_name.to_str()?.strip_prefix(prefix)?.strip_suffix(suffix)?.parse().ok()
 }
 
 /// Any process may look at a ledger; only the one that has claimed it adds replies.
@@ -126,12 +138,12 @@ impl Ledger {
     }
 
     pub fn counts(&self) -> Result<Counts, JobError> {
-        let query = "SELECT total - copies, succeeded, failed, untried, copies,
+        let query = "SELECT total - copies, succeeded, failed, untried, copies, passed_over,
             (SELECT count(*) FROM tasks WHERE reply IS NOT NULL AND state = 'failing'),
             (SELECT count(*) FROM tasks WHERE reply IS NOT NULL AND state = 'skipped') FROM job";
         let counts = |row: &rusqlite::Row| {
-            let (total, succeeded, failed, untried, copies, failing, skipped) = row.try_into()?;
-            Ok(Counts { total, succeeded, failed, failing, skipped, untried, copies })
+            let (total, succeeded, failed, untried, copies, passed_over, failing, skipped) = row.try_into()?;
+            Ok(Counts { total, succeeded, failed, failing, skipped, untried, copies, passed_over })
         };
         Ok(self.read(|db| db.query_row(query, [], counts).optional())?.unwrap_or_default())
     }

@@ -73,6 +73,18 @@ impl Ledger {
         self.read(|db| db.prepare_cached(query)?.query_row((host, tries, after), queued).optional())
     }
 
+    /// Those of the URLs that are tasks here.
+    pub(crate) fn known_among(&self, urls: &[String]) -> Result<Vec<String>, JobError> {
+        let query = "SELECT url FROM tasks WHERE url IN (SELECT value FROM json_each(?1))";
+        self.read(|db| db.prepare_cached(query)?.query_map([json!(urls).to_string()], |row| row.get(0))?.collect())
+    }
+
+    /// The next file of saved pages that is not done: its task's id, its URL, and how many of its pages are done.
+    pub(crate) fn next_file(&self, after: i64) -> Result<Option<(i64, String, u32)>, JobError> {
+        let query = "SELECT id, url, pages_done FROM tasks WHERE id > ?1 AND state != 'done' ORDER BY id LIMIT 1";
+        self.read(|db| db.prepare_cached(query)?.query_row([after], |row| row.try_into()).optional())
+    }
+
     pub(crate) fn hold(&self, id: i64, row: &str, why: Held) -> Result<(), JobError> {
         self.write(|db| match why {
             // It goes to the back of the queue, so that pages which always fail cannot keep others from their turn.

@@ -7,6 +7,8 @@
 //! | `skipped` | not tried, since this run gave up on its host | held in `reply` |
 //! | `staged` | visited by a crawl, whose frontier has yet to see its `report` | held in `reply` |
 //! | `done` | | in the file, unless the page was a copy |
+//!
+//! A file of saved pages is one task, which stays `fresh` while `pages_done` counts its way through the file.
 
 use store::Schema;
 
@@ -45,5 +47,8 @@ pub(super) const SCHEMA: Schema = Schema {
                 'leads', json_group_array(json_object('url', url, 'score', score)))
             FROM found GROUP BY depth;
         DROP TABLE found;",
+        "
+        ALTER TABLE job ADD COLUMN passed_over INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE tasks ADD COLUMN pages_done INTEGER NOT NULL DEFAULT 0;",
     ],
 };

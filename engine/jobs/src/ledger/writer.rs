@@ -1,6 +1,6 @@
 //! Making rows final.
 
-use std::{cell::RefCell, fs::File};
+use std::{cell::RefCell, fs::File, time::Duration};
 
 use super::{
     Ledger,
@@ -8,14 +8,24 @@ use super::{
 };
 use crate::JobError;
 
+/// How much work a crash can undo. Each commit costs a sync of the file.
+const COMMIT_INTERVAL: Duration = Duration::from_millis(250);
+
 /// The claim on a ledger. It ends with [`Self::finish`] or [`Self::finish_for_good`]; if it is dropped instead, what was
 /// not committed is cut off, so that the file never ends in half a line.
 pub struct Writer {
     ledger: Ledger,
     /// `None` once the claim has ended.
     replies: RefCell<Option<Replies>>,
-    uncommitted: RefCell<Vec<(i64, Outcome)>>,
+    uncommitted: RefCell<Vec<Progress>>,
     _lock: File,
+}
+
+struct Progress {
+    task: i64,
+    outcome: Outcome,
+    /// If not, it is one more page of a file.
+    ends_task: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +34,15 @@ enum Outcome {
     Failed,
     Untried,
     Copy,
-    /// The task only carried links.
+    PassedOver,
+    /// The task only carried links, or its pages have had their rows.
     NoRow,
+}
+
+impl Outcome {
+    fn of_row(is_success: bool) -> Self {
+        if is_success { Self::Succeeded } else { Self::Failed }
+    }
 }
 
 impl Writer {
@@ -47,8 +64,44 @@ impl Writer {
     /// Writes a task's row, which the next commit makes final.
     pub(crate) fn record(&self, id: i64, row: &str, is_success: bool) -> Result<(), JobError> {
         self.with_replies(|replies| replies.append(row))?;
-        self.uncommitted.borrow_mut().push((id, if is_success { Outcome::Succeeded } else { Outcome::Failed }));
+        self.end_task(id, Outcome::of_row(is_success));
         Ok(())
+    }
+
+    /// Writes the row of the next page of a file.
+    pub(crate) fn record_page(&self, id: i64, row: &str, is_success: bool) -> Result<(), JobError> {
+        self.with_replies(|replies| replies.append(row))?;
+        self.advance(id, Outcome::of_row(is_success));
+        Ok(())
+    }
+
+    /// What comes next in a file is no page.
+    pub(crate) fn pass_over(&self, id: i64) {
+        self.advance(id, Outcome::PassedOver);
+    }
+
+    pub(crate) fn end_file(&self, id: i64) {
+        self.end_task(id, Outcome::NoRow);
+    }
+
+    fn advance(&self, task: i64, outcome: Outcome) {
+        self.uncommitted.borrow_mut().push(Progress { task, outcome, ends_task: false });
+    }
+
+    fn end_task(&self, task: i64, outcome: Outcome) {
+        self.uncommitted.borrow_mut().push(Progress { task, outcome, ends_task: true });
+    }
+
+    /// Commits at intervals while `work` goes on, and at its end.
+    pub(crate) async fn committing(&self, work: impl Future<Output = Result<(), JobError>>) -> Result<(), JobError> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let ended = tokio::time::timeout(COMMIT_INTERVAL, &mut work).await;
+            if let Ok(outcome) = ended {
+                return outcome.and_then(|()| self.commit());
+            }
+            self.commit()?;
+        }
     }
 
     /// Writes or drops staged rows, as a crawl's frontier has decided.
@@ -56,11 +109,11 @@ impl Writer {
         for &(id, keep) in verdicts {
             let (row, is_success) = self.ledger.staged_row(id)?;
             if row.is_empty() {
-                self.uncommitted.borrow_mut().push((id, Outcome::NoRow));
+                self.end_task(id, Outcome::NoRow);
             } else if keep {
                 self.record(id, &row, is_success)?;
             } else {
-                self.uncommitted.borrow_mut().push((id, Outcome::Copy));
+                self.end_task(id, Outcome::Copy);
             }
         }
         self.commit()
@@ -73,22 +126,25 @@ impl Writer {
             return Ok(());
         }
         let length = self.with_replies(Replies::sync)?;
-        let count = |wanted| uncommitted.iter().filter(|(_, outcome)| *outcome == wanted).count() as u32;
+        let count = |wanted| uncommitted.iter().filter(|progress| progress.outcome == wanted).count() as u32;
         self.ledger.write(|db| {
             let mut mark =
                 db.prepare_cached("UPDATE tasks SET state = 'done', reply = NULL, report = NULL WHERE id = ?1")?;
-            for (id, _) in uncommitted.iter() {
-                mark.execute([id])?;
+            let mut advance = db.prepare_cached("UPDATE tasks SET pages_done = pages_done + 1 WHERE id = ?1")?;
+            for progress in uncommitted.iter() {
+                let statement = if progress.ends_task { &mut mark } else { &mut advance };
+                statement.execute([progress.task])?;
             }
             db.execute(
                 "UPDATE job SET written = ?1, succeeded = succeeded + ?2, failed = failed + ?3 + ?4,
-                 untried = untried + ?4, copies = copies + ?5",
+                 untried = untried + ?4, copies = copies + ?5, passed_over = passed_over + ?6",
                 (
                     length as i64,
                     count(Outcome::Succeeded),
                     count(Outcome::Failed),
                     count(Outcome::Untried),
                     count(Outcome::Copy),
+                    count(Outcome::PassedOver),
                 ),
             )
         })?;
@@ -107,8 +163,8 @@ impl Writer {
 
     /// The same, but those rows are final too: for a job that has no reruns.
     pub fn finish_for_good(self) -> Result<(), JobError> {
-        self.append_held("failing", |id| self.uncommitted.borrow_mut().push((id, Outcome::Failed)))?;
-        self.append_held("skipped", |id| self.uncommitted.borrow_mut().push((id, Outcome::Untried)))?;
+        self.append_held("failing", |id| self.end_task(id, Outcome::Failed))?;
+        self.append_held("skipped", |id| self.end_task(id, Outcome::Untried))?;
         self.commit()
     }
 

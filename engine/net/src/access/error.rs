@@ -4,6 +4,7 @@ use std::error::Error;
 use std::io;
 use std::sync::Arc;
 
+use archive::Unreadable;
 use codes::Code;
 use rustls::{AlertDescription, CertificateError};
 use url::Url;
@@ -42,6 +43,32 @@ pub enum NetError {
     NoSandbox,
     #[error("the browser could not render the page: {0}")]
     Render(String),
+    #[error("{0}")]
+    NotRecorded(&'static str),
+    #[error("the saved copy cannot be read: {0}")]
+    Damaged(String),
+    #[error("the answer cannot be added to the recording: {0}")]
+    Recording(String),
+    #[error("{}", .0.message)]
+    Recorded(RecordedFailure),
+}
+
+/// A failure as a recording has kept it.
+#[derive(Clone, Debug)]
+pub struct RecordedFailure {
+    pub(crate) code: Code,
+    pub(crate) message: String,
+    pub(crate) is_retryable: bool,
+    pub(crate) browser_may_pass: bool,
+}
+
+impl From<Unreadable> for NetError {
+    fn from(error: Unreadable) -> Self {
+        match error {
+            Unreadable::Damaged(cause) => Self::Damaged(cause),
+            Unreadable::TooLarge(limit) => Self::TooLarge(limit),
+        }
+    }
 }
 
 impl NetError {
@@ -57,11 +84,25 @@ impl NetError {
             Self::TooLarge(_) => Code::ResponseTooLarge,
             Self::NoBrowser(_) | Self::NoSandbox => Code::WorkersUnavailable,
             Self::Render(_) => Code::ExtractionFailed,
+            Self::NotRecorded(_) => Code::NotRecorded,
+            Self::Damaged(_) => Code::DamagedRecord,
+            Self::Recording(_) => Code::StateUnavailable,
+            Self::Recorded(failure) => failure.code,
         }
     }
 
     pub fn browser_may_pass(&self) -> bool {
-        matches!(self, Self::StrictTls { .. } | Self::StrictHttp { .. })
+        match self {
+            Self::Recorded(failure) => failure.browser_may_pass,
+            _ => matches!(self, Self::StrictTls { .. } | Self::StrictHttp { .. }),
+        }
+    }
+
+    pub fn is_retryable(&self) -> bool {
+        match self {
+            Self::Recorded(failure) => failure.is_retryable,
+            _ => matches!(self, Self::Timeout(_) | Self::Network { .. } | Self::Recording(_)),
+        }
     }
 
     /// What the operator should do, where the usual advice for the code would mislead.
@@ -71,6 +112,7 @@ impl NetError {
                 "Allow user namespaces (on Ubuntu with an AppArmor profile for the browser, in a container with a \
                  seccomp profile), or install Chromium's sandbox helper (Debian: `apt install chromium-sandbox`).",
             ),
+            Self::Recording(_) => Some("Make room for the file that --record names, and run the command again."),
             _ => None,
         }
     }

@@ -6,8 +6,8 @@ mod hosts;
 mod proxy;
 mod settings;
 
-pub use self::error::NetError;
 pub(crate) use self::error::{MAX_REDIRECTS, host_of, is_abrupt_close};
+pub use self::error::{NetError, RecordedFailure};
 pub(crate) use self::guard::Reach;
 pub use self::guard::{Allowed, Endpoint};
 pub use self::hosts::HostPattern;

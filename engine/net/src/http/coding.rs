@@ -47,8 +47,8 @@ impl Coding {
         Ok(codings)
     }
 
-    /// Stops as soon as the output is longer than `limit`.
-    pub async fn decode(self, mut input: &[u8], limit: usize, lease: &mut Lease) -> io::Result<Vec<u8>> {
+    /// Stops as soon as the output is longer than `limit`. Without a `lease` it never waits.
+    pub async fn decode(self, mut input: &[u8], limit: usize, mut lease: Option<&mut Lease>) -> io::Result<Vec<u8>> {
         let mut output = Vec::new();
         while !input.is_empty() {
             let mut decoder = self.decoder(&mut input)?;
@@ -56,8 +56,10 @@ impl Coding {
                 if output.len() > limit {
                     return Ok(output);
                 }
-                lease.cover(output.len()).await;
-                tokio::task::yield_now().await;
+                if let Some(lease) = &mut lease {
+                    lease.cover(output.len()).await;
+                    tokio::task::yield_now().await;
+                }
             }
             drop(decoder);
             // A gzip file may have several members. Anything else after the end is padding.

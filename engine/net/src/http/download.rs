@@ -28,7 +28,7 @@ impl Http {
             }
             let sending = async { request.send().await.map_err(|error| NetError::from_reqwest(&url, error)) };
             let answer = in_time(Instant::now() + patience, &url, sending).await?;
-            match redirect_target(&url, &answer)? {
+            match redirect_target(&url, answer.status().as_u16(), answer.headers())? {
                 Some(target) => url = target,
                 None => return Ok(Download { url, answer, patience }),
             }

@@ -12,6 +12,7 @@ use super::limits::Limits;
 use super::request::{Request, in_time};
 use super::response::Response;
 use super::tls;
+use super::transport::{Exchange, Rung, Transport};
 use crate::access::{Access, Endpoint, MAX_REDIRECTS, NetError, Reach, is_abrupt_close};
 use crate::session::{Jar, Session};
 
@@ -28,16 +29,20 @@ pub struct Http {
     public: OnceLock<reqwest::Client>,
     trusted: OnceLock<reqwest::Client>,
     limits: Limits,
+    transport: Transport,
 }
 
 impl Http {
-    pub(crate) fn new(access: Access) -> Self {
-        Self { access, public: OnceLock::new(), trusted: OnceLock::new(), limits: Limits::new() }
+    pub(crate) fn new(access: Access, transport: Transport) -> Self {
+        Self { access, public: OnceLock::new(), trusted: OnceLock::new(), limits: Limits::new(), transport }
+    }
+
+    pub(crate) fn transport(&self) -> &Transport {
+        &self.transport
     }
 
     pub(crate) async fn fetch(&self, request: &Request) -> Result<Response, NetError> {
-        let response = in_time(request.deadline, &request.url, self.follow_redirects(request)).await?;
-        Ok(request.redact(response))
+        Ok(request.redact(self.follow_redirects(request).await?))
     }
 
     async fn follow_redirects(&self, request: &Request) -> Result<Response, NetError> {
@@ -50,27 +55,41 @@ impl Http {
         for redirects in request.redirects..=MAX_REDIRECTS {
             let endpoint = Endpoint::of(&url)?;
             if redirects > 0 {
-                request.check_redirect(&url).await?;
+                in_time(request.deadline, &request.url, request.check_redirect(&url)).await?;
             }
-            let pool = self.admit(&url, &endpoint, request).await?;
-            let _connection = self.limits.connection(&endpoint).await;
-            let send = || pool.get(url.clone()).headers(headers_for(&url, request, &jar)).send();
-            let answer = match send().await {
-                // A server may close a pooled connection just as it is reused.
-                Err(error) if error.is_request() && !error.is_connect() => send().await,
-                outcome => outcome,
-            };
-            let answer = answer.map_err(|error| NetError::from_reqwest(&url, error))?;
-            jar.store(answer.headers(), &url);
-            match redirect_target(&url, &answer)? {
+            let live = in_time(request.deadline, &request.url, self.get(&url, &endpoint, request, &mut jar));
+            let response = self.transport.answer(Exchange { rung: Rung::Http, request, url: &url }, live).await?;
+            match redirect_target(&url, response.status, &response.headers)? {
                 Some(target) => url = target,
-                None => {
-                    let response = self.receive(url, answer, request.max_bytes).await?;
-                    return Ok(Response { redirects, jar: Some(jar), ..response });
-                }
+                None => return Ok(Response { redirects, jar: Some(jar), ..response }),
             }
         }
         Err(NetError::TooManyRedirects)
+    }
+
+    /// One request. The body of a redirect is not read.
+    async fn get(
+        &self,
+        url: &Url,
+        endpoint: &Endpoint,
+        request: &Request,
+        jar: &mut Jar,
+    ) -> Result<Response, NetError> {
+        let pool = self.admit(url, endpoint, request).await?;
+        let _connection = self.limits.connection(endpoint).await;
+        let send = || pool.get(url.clone()).headers(headers_for(url, request, jar)).send();
+        let answer = match send().await {
+            // A server may close a pooled connection just as it is reused.
+            Err(error) if error.is_request() && !error.is_connect() => send().await,
+            outcome => outcome,
+        };
+        let answer = answer.map_err(|error| NetError::from_reqwest(url, error))?;
+        jar.store(answer.headers(), url);
+        let status = answer.status().as_u16();
+        if redirect_target(url, status, answer.headers())?.is_some() {
+            return Ok(Response::new(url.clone(), status, answer.headers().clone(), Default::default()));
+        }
+        self.receive(url.clone(), answer, request.max_bytes).await
     }
 
     /// Applies the address guard, and picks the pool whose resolver finishes the job.
@@ -140,7 +159,7 @@ impl Http {
         }
         let undecodable = |cause| NetError::network(&url, format!("its Content-Encoding cannot be undone: {cause}"));
         for coding in Coding::all_of(&headers).map_err(undecodable)? {
-            body = coding.decode(&body, limit, &mut lease).await.map_err(undecodable)?;
+            body = coding.decode(&body, limit, Some(&mut lease)).await.map_err(undecodable)?;
             if body.len() > limit {
                 return Err(NetError::TooLarge(limit));
             }
@@ -150,8 +169,8 @@ impl Http {
     }
 }
 
-pub(super) fn redirect_target(from: &Url, answer: &reqwest::Response) -> Result<Option<Url>, NetError> {
-    let (301..=303 | 307 | 308, Some(location)) = (answer.status().as_u16(), answer.headers().get(LOCATION)) else {
+pub(super) fn redirect_target(from: &Url, status: u16, headers: &HeaderMap) -> Result<Option<Url>, NetError> {
+    let (301..=303 | 307 | 308, Some(location)) = (status, headers.get(LOCATION)) else {
         return Ok(None);
     };
     let target = from.join(&String::from_utf8_lossy(location.as_bytes()));

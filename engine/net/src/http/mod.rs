@@ -9,6 +9,7 @@ mod request;
 mod response;
 mod robots;
 mod tls;
+mod transport;
 
 pub use self::download::Download;
 pub use self::fetch::Http;
@@ -18,3 +19,5 @@ pub use self::request::{Accept, Request};
 pub(crate) use self::response::RENDERED_HTML;
 pub use self::response::Response;
 pub use self::robots::Robots;
+pub(crate) use self::transport::{Exchange, Rung};
+pub use self::transport::{Recorder, Replayer, Transport};

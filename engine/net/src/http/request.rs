@@ -106,14 +106,25 @@ impl Request {
             response.body = body.into();
             response.is_redacted = true;
         }
-        if let Some(rest) = secrets.mask_text(&response.url[Position::BeforePath..])
-            && let Ok(url) = format!("{}{rest}", &response.url[..Position::BeforePath]).parse()
-        {
+        if let Some(url) = masked_url(&response.url, &secrets) {
             response.url = url;
             response.is_redacted = true;
         }
         response
     }
+
+    /// A URL that this request met, as it may be written down.
+    pub(crate) fn without_secrets(&self, url: &Url) -> Url {
+        let mut url = url.clone();
+        Login::take_from(&mut url);
+        self.secrets(&url).and_then(|secrets| masked_url(&url, &secrets)).unwrap_or(url)
+    }
+}
+
+/// `None` if the URL holds no secret.
+fn masked_url(url: &Url, secrets: &Secrets) -> Option<Url> {
+    let rest = secrets.mask_text(&url[Position::BeforePath..])?;
+    format!("{}{rest}", &url[..Position::BeforePath]).parse().ok()
 }
 
 pub(crate) async fn in_time<T>(

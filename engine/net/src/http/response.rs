@@ -3,11 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use archive::Capture;
 use bytes::Bytes;
+use futures_util::FutureExt;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use url::Url;
 
+use super::coding::Coding;
 use super::limits::Lease;
+use crate::access::NetError;
 use crate::session::Jar;
 
 pub(crate) const RENDERED_HTML: &str = "text/html; charset=utf-8";
@@ -24,6 +28,8 @@ pub struct Response {
     pub redirects: usize,
     /// The body or the URL repeated a secret, which has been masked.
     pub is_redacted: bool,
+    /// It comes from a recording.
+    pub is_replayed: bool,
     /// The cookies that were set on the way here.
     pub(crate) jar: Option<Jar>,
     /// The body counts against the memory for downloads until the response is dropped.
@@ -32,7 +38,30 @@ pub struct Response {
 
 impl Response {
     pub fn new(url: Url, status: u16, headers: HeaderMap, body: Bytes) -> Self {
-        Self { url, status, headers, body, redirects: 0, is_redacted: false, jar: None, _lease: None }
+        Self {
+            url,
+            status,
+            headers,
+            body,
+            redirects: 0,
+            is_redacted: false,
+            is_replayed: false,
+            jar: None,
+            _lease: None,
+        }
+    }
+
+    /// Undoes the capture's `Content-Encoding`, so it belongs on a thread that may block.
+    pub fn of_capture(Capture { url, status, headers, mut body }: Capture, max_bytes: usize) -> Result<Self, NetError> {
+        let damaged = |cause| NetError::Damaged(format!("it cannot be unpacked: {cause}"));
+        for coding in Coding::all_of(&headers).map_err(damaged)? {
+            let decoded = coding.decode(&body, max_bytes, None).now_or_never().expect("it has no lease to wait for");
+            body = decoded.map_err(damaged)?.into();
+            if body.len() > max_bytes {
+                return Err(NetError::TooLarge(max_bytes));
+            }
+        }
+        Ok(Self::new(url, status, headers, body))
     }
 
     pub fn is_success(&self) -> bool {

@@ -13,6 +13,8 @@ use crate::access::NetError;
 pub struct Robots {
     rules: robotxt::Robots,
     is_unreachable: bool,
+    /// A replay makes no request, so it has no delay to keep.
+    is_replayed: bool,
 }
 
 impl Robots {
@@ -26,7 +28,7 @@ impl Robots {
     }
 
     pub fn crawl_delay(&self) -> Option<Duration> {
-        self.rules.crawl_delay()
+        if self.is_replayed { None } else { self.rules.crawl_delay() }
     }
 
     pub fn sitemaps(&self) -> &[Url] {
@@ -38,11 +40,12 @@ impl Robots {
         let access = match &fetched {
             Ok(response) if response.is_success() => AccessResult::Successful(&response.body),
             Ok(response) if response.status == 429 || response.status >= 500 => AccessResult::Unreachable,
-            Ok(_) => AccessResult::Unavailable,
+            Ok(_) | Err(NetError::NotRecorded(_)) => AccessResult::Unavailable,
             Err(NetError::TooManyRedirects) => AccessResult::TooManyRedirects,
             Err(error) => return Err(error.clone()),
         };
         let is_unreachable = matches!(access, AccessResult::Unreachable);
-        Ok(Robots { rules: robotxt::Robots::from_access(access, "occamflow"), is_unreachable })
+        let rules = robotxt::Robots::from_access(access, "occamflow");
+        Ok(Robots { rules, is_unreachable, is_replayed: http.transport().is_replaying() })
     }
 }

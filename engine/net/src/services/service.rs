@@ -76,6 +76,9 @@ impl Service {
         request: RequestBuilder,
         deadline: Instant,
     ) -> Result<T, ServiceError> {
+        if http.transport().is_replaying() {
+            return Err(NetError::NotRecorded("outside services are not called in a replay, or on saved pages").into());
+        }
         let exchange = async {
             let answer = request.send().await.map_err(|error| NetError::from_reqwest(&self.base, error))?;
             http.receive(self.base.clone(), answer, None).await

@@ -8,11 +8,10 @@ use std::{
     },
 };
 
-use bytes::Bytes;
 use flow::{Call, Failure, Object};
 use futures_util::future::BoxFuture;
-use jobs::crawl::Site;
-use net::Endpoint;
+use jobs::crawl::{Site, same_page};
+use net::{Endpoint, Response};
 use url::Url;
 
 use super::{Services, Toolbox, parse_url, passwords::Passwords};
@@ -30,21 +29,46 @@ pub struct Connection {
 }
 
 /// What the user chose by typing it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Grants {
     /// The URLs typed. Each may be private, but opens no address other than its own.
     pub typed: Vec<Endpoint>,
     /// Theirs, for the later pages of a crawl.
     pub passwords: Passwords,
-    /// Local files and standard input, already read: no operator opens a path.
-    pub bodies: HashMap<Url, Bytes>,
+    /// A file, a record or standard input, already read: no operator opens a path.
+    pub page: Option<LocalPage>,
+    pub witness: Option<Arc<Witness>>,
+}
+
+/// The answer to a URL, which need not be asked for.
+#[derive(Clone)]
+pub struct LocalPage {
+    pub url: Url,
+    pub backend: &'static str,
+    pub response: Response,
+}
+
+/// Keeps the last answer that a call got for one URL, so that a crawl finds its links whatever the tool replies.
+pub struct Witness {
+    url: Url,
+    response: Mutex<Option<Response>>,
+}
+
+impl Witness {
+    pub fn of(url: Url) -> Self {
+        Self { url, response: Mutex::default() }
+    }
+
+    pub fn take(&self) -> Option<Response> {
+        self.response.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
 }
 
 impl Grants {
     pub fn typing<'a>(urls: impl IntoIterator<Item = &'a str>) -> Self {
         let urls: Vec<_> = urls.into_iter().collect();
         let typed = urls.iter().filter_map(|url| Endpoint::of(&parse_url(url).ok()?).ok()).collect();
-        Self { typed, passwords: Passwords::of(urls), bodies: HashMap::new() }
+        Self { typed, passwords: Passwords::of(urls), ..Self::default() }
     }
 }
 
@@ -55,11 +79,26 @@ impl Caller {
         Endpoint::of(url).ok().filter(|endpoint| grants.typed.contains(endpoint))
     }
 
-    pub fn local_body(&self, url: &Url) -> Option<&Bytes> {
+    pub fn local_page(&self, url: &Url) -> Option<&LocalPage> {
         let Self::CommandLine(grants) = self else { return None };
-        let mut url = url.clone();
-        url.set_fragment(None);
-        grants.bodies.get(&url)
+        grants.page.as_ref().filter(|page| same_page(&page.url, url))
+    }
+
+    pub(crate) fn note_answer(&self, requested: &Url, response: &Response) {
+        if let Self::CommandLine(grants) = self
+            && let Some(witness) = &grants.witness
+            && same_page(&witness.url, requested)
+        {
+            *witness.response.lock().unwrap_or_else(PoisonError::into_inner) = Some(response.clone());
+        }
+    }
+
+    /// The same caller on the command line, with one more thing granted.
+    pub(crate) fn granted(&self, grant: impl FnOnce(&mut Grants)) -> Self {
+        let Self::CommandLine(grants) = self else { return self.clone() };
+        let mut grants = Grants::clone(grants);
+        grant(&mut grants);
+        Self::CommandLine(Arc::new(grants))
     }
 }
 

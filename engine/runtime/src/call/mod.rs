@@ -10,7 +10,7 @@ mod urls;
 pub use budget::{
     DEFAULT_BUDGET, allowance, allowance_with, budget_for, budget_read, context_tokens, list_budget, usual_budget,
 };
-pub use context::{CallContext, Caller, Connection, CrawlVisits, Grants, Redirect, RedirectCheck};
+pub use context::{CallContext, Caller, Connection, CrawlVisits, Grants, LocalPage, Redirect, RedirectCheck, Witness};
 pub use passwords::without_password;
 pub use services::{CONTEXT_TOKENS, Services};
 pub use toolbox::{Observer, Toolbox};

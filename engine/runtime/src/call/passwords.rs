@@ -17,7 +17,7 @@ pub fn without_password(url: &str) -> Cow<'_, str> {
 }
 
 /// The URLs that were given, as they were given, if any has a password.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Passwords(Vec<Url>);
 
 impl Passwords {

@@ -37,10 +37,14 @@ pub struct Services {
 
 impl Services {
     pub fn new(settings: Settings) -> Result<Self, SettingError> {
+        Self::with_transport(settings, net::Transport::Live)
+    }
+
+    pub fn with_transport(settings: Settings, transport: net::Transport) -> Result<Self, SettingError> {
         let state_dir = settings.parse("OCCAM_STATE_DIR")?.or_else(|| Some(dirs::data_local_dir()?.join("occamflow")));
         let state_dir: PathBuf =
             state_dir.ok_or_else(|| SettingError::new("OCCAM_STATE_DIR", "is needed: there is no home folder"))?;
-        let net = net::Config::from_settings(&settings)?;
+        let net = net::Config { transport, ..net::Config::from_settings(&settings)? };
         Ok(Self {
             net: net::Client::new(net),
             models: models::Models::new(&settings)?,

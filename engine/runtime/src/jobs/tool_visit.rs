@@ -2,18 +2,20 @@
 
 use std::{io, path::PathBuf, sync::Arc};
 
-use flow::{Failure, Object, Plan};
-use futures_util::FutureExt;
-use jobs::{Description, Entry, JobError, Ledger, Task, Visit, crawl::Site, manifest::Part};
+use archive::{Kind, SavedPage};
+use flow::{Object, Plan, on_cpu};
+use jobs::{Description, Entry, JobError, Ledger, Task, Visit, manifest::Part};
+use net::{NetError, Response};
 use serde_json::json;
 use trust::Hash;
 
-use super::{Findings, check_redirect, refusal_failure};
 use crate::{
-    call::{Caller, RedirectCheck, Services, Toolbox, parse_url, url_argument},
+    call::{Caller, LocalPage, Services, Toolbox, parse_url},
+    reply::net_failure,
     state::Signer,
 };
 
+#[derive(Clone)]
 pub struct ToolVisit {
     pub toolbox: Arc<Toolbox>,
     pub tool: Arc<Plan>,
@@ -31,39 +33,34 @@ impl ToolVisit {
     }
 
     pub async fn visit(&self, url: &str) -> Visit {
-        let reply = self.toolbox.call(&self.tool, self.arguments_for(url), self.caller.clone(), None).await;
-        Visit { reply, report: None }
+        Visit { reply: self.call(url, Object::new()).await, report: None }
     }
 
-    /// The tool's reply has to hold the fields of `crawl_findings`, which do not go into the row.
-    pub async fn visit_in_crawl(&self, url: &str, depth: u32, site: &Arc<Site>, focus: Option<&str>) -> Visit {
-        let rules = site.clone();
-        let check: RedirectCheck = Arc::new(move |redirect| check_redirect(rules.clone(), redirect).boxed());
-        let arguments = self.arguments_for(url);
-        let mut reply = self.toolbox.call_checking_redirects(&self.tool, arguments, self.caller.clone(), check).await;
-        let findings = if reply["ok"] == true {
-            serde_json::from_value(json!({ "page": reply.shift_remove("page"), "links": reply.shift_remove("links") }))
-        } else if let Some(findings) = Findings::of_thin_page(&reply) {
-            reply.shift_remove("links");
-            Ok(findings)
-        } else {
-            return Visit { reply, report: None };
-        };
-        let report = async {
-            let findings: Findings = findings.map_err(Failure::internal)?;
-            let leads = findings.leads(focus);
-            let report = site.report(&url_argument("url", url)?, depth, findings.page, leads).await;
-            report.map_err(|refusal| refusal_failure("The page that it redirects to is left out", refusal))
-        };
-        match report.await {
-            Ok(report) => Visit { reply, report: Some(report) },
-            Err(failure) => {
-                Visit { reply: Toolbox::failure_reply(failure.field("url", reply["url"].take())), report: None }
-            }
-        }
+    pub async fn call(&self, url: &str, more_arguments: Object) -> Object {
+        let mut arguments = self.arguments_for(url);
+        arguments.extend(more_arguments);
+        self.toolbox.call(&self.tool, arguments, self.caller.clone(), None).await
     }
 
-    fn arguments_for(&self, url: &str) -> Object {
+    /// The tool's reply for a page that is already at hand.
+    pub async fn read_saved(&self, SavedPage { kind, url, capture, .. }: SavedPage) -> Object {
+        let max_bytes = self.toolbox.services.net.config().max_response_bytes;
+        let unpack =
+            move || capture.map_err(NetError::from).and_then(|capture| Response::of_capture(capture, max_bytes));
+        let response = match on_cpu(move || unpack().map_err(net_failure)).await {
+            Ok(response) => response,
+            Err(failure) => return Toolbox::failure_reply(failure.field("url", json!({ "url": url }))),
+        };
+        let backend = match kind {
+            Kind::File => "file",
+            Kind::Record => "archive",
+        };
+        let arguments = self.arguments_for(url.as_str());
+        let caller = self.caller.granted(|grants| grants.page = Some(LocalPage { url, backend, response }));
+        self.toolbox.call(&self.tool, arguments, caller, None).await
+    }
+
+    pub(super) fn arguments_for(&self, url: &str) -> Object {
         let mut arguments = self.arguments.clone();
         arguments.insert("url".into(), url.into());
         arguments

@@ -25,6 +25,7 @@ pub struct Attempt {
     pub steps: Object,
     pub notes: Notes,
     retry_after: Option<Duration>,
+    is_replayed: bool,
     page: Arc<PageSlot>,
 }
 
@@ -32,14 +33,19 @@ impl Attempt {
     /// Waits until there is memory for the page.
     pub async fn new(route: Route, origin: Origin, response: Response, latency: Duration) -> Self {
         let page = PageSlot::admit(&response.body).await;
+        let mut steps = Object::new();
+        if response.is_replayed {
+            steps.insert("replay".into(), origin.backend.as_str().into());
+        }
         Self {
             route,
             origin,
             status: response.status,
             retry_after: response.retry_after(),
+            is_replayed: response.is_replayed,
             body: Body { content_type: response.content_type().map(str::to_owned), bytes: response.body },
             latency,
-            steps: Object::new(),
+            steps,
             notes: Notes::default(),
             page,
         }
@@ -128,7 +134,12 @@ impl Attempt {
     /// A failure that says where the attempt ended, as a negative receipt needs it.
     pub fn fail(&self, code: Code, message: impl std::fmt::Display) -> Failure {
         let failure = with_status(Failure::new(code, message), self.status, self.retry_after);
-        failure.field("url", self.origin.urls()).field("backend", self.origin.backend.as_str())
+        failure.field("url", self.origin.urls()).field("backend", self.backend())
+    }
+
+    /// What replies and receipts call its source. The ladder goes by `origin`, and so climbs a replay as it did live.
+    pub(super) fn backend(&self) -> &str {
+        if self.is_replayed { "archive" } else { &self.origin.backend }
     }
 }
 
@@ -137,9 +148,10 @@ impl Data for Attempt {
     const FIELDS: &'static [&'static str] = &["url", "backend", "statusCode", "contentType", "bytes"];
 
     fn reply(self) -> Object {
+        let backend = self.backend().to_owned();
         let Self { origin, status, body: Body { content_type, bytes }, .. } = self;
         object(
-            json!({ "url": origin.urls(), "backend": origin.backend, "statusCode": status, "contentType": content_type, "bytes": bytes.len() }),
+            json!({ "url": origin.urls(), "backend": backend, "statusCode": status, "contentType": content_type, "bytes": bytes.len() }),
         )
     }
 

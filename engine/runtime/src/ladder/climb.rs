@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use flow::{Call, Code, Failure, Json, object, on_cpu};
-use net::{HostPattern, Policy, Response};
+use net::{HostPattern, Policy};
 use serde_json::json;
 use url::Url;
 
@@ -15,10 +15,11 @@ use crate::{
 };
 
 pub async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> Result<Attempt, Failure> {
-    if let Some(body) = call.caller().local_body(&route.request.url) {
-        let response = Response::new(route.request.url.clone(), 200, Default::default(), body.clone());
+    if let Some(page) = call.caller().local_page(&route.request.url) {
+        let mut response = page.response.clone();
+        response.url.set_fragment(route.request.url.fragment());
         route.policy = Policy::Http;
-        return Ok(route.attempt("file", response, Instant::now(), call).await);
+        return Ok(route.attempt(page.backend, response, Instant::now(), call).await);
     }
     if prefer_llms_txt && let Some(attempt) = llms_txt::nearest(&route, call).await {
         return Ok(attempt);
@@ -40,13 +41,14 @@ pub async fn escalate(attempt: Attempt, call: &Call) -> Result<Attempt, Failure>
     let route = attempt.route.clone();
     let final_url = attempt.origin.final_url.clone();
     let latency = attempt.latency;
+    let was_fetched = call.caller().local_page(&route.request.url).is_none();
     // The first try has climbed already if HTTP gave no attempt.
     let can_climb = route.policy == Policy::HttpThenBrowser && attempt.origin.backend == "http";
     match judged(attempt).await {
         Err(failure) if can_climb && may_pass_higher(&failure, &final_url) => {
             climb(&route, failure, latency, call).await
         }
-        Err(failure) if route.policy == Policy::Http && failure.code == Code::ThinExtract && final_url.has_host() => {
+        Err(failure) if route.policy == Policy::Http && failure.code == Code::ThinExtract && was_fetched => {
             Err(failure.decide("use_browser", "If scripts fill this page, backend_policy browser reads it."))
         }
         outcome => outcome,
@@ -85,7 +87,7 @@ async fn higher_rungs(
         let backend = format!("managed_{}", provider.name());
         let started = Instant::now();
         let fetched = async {
-            let response = provider.fetch(net.http(), &route.request).await.map_err(service_failure)?;
+            let response = net.fetch_through(provider, &route.request).await.map_err(service_failure)?;
             // The provider has followed any redirects by now, but their page need not be taken.
             route.request.check_redirect(&response.url).await.map_err(net_failure)?;
             Ok(route.attempt(&backend, response, started, call).await)
@@ -119,7 +121,9 @@ fn is_public_reference(url: &Url) -> bool {
 
 /// Of two equals, the browser's: it saw more.
 fn more_informative(over_http: Failure, in_browser: Failure) -> Failure {
-    if in_browser.code == Code::WorkersUnavailable {
+    if in_browser.code == Code::NotRecorded {
+        over_http
+    } else if in_browser.code == Code::WorkersUnavailable {
         // A browser is only a second chance after a failure on the wire, so the usual advice comes first.
         let is_on_the_wire = matches!(over_http.code, Code::TlsError | Code::NetworkError);
         let over_http = if is_on_the_wire { advise(over_http) } else { over_http };

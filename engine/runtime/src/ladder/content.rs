@@ -9,7 +9,7 @@ use formats::Page;
 use super::{Attempt, child};
 use crate::{
     call::{CallContext, usual_budget},
-    values::{Document, Extras},
+    values::{Document, Extras, Origin},
 };
 
 /// A page with fewer bytes of Markdown than this for each token of the budget is all but sure to fit it.
@@ -68,7 +68,8 @@ impl Attempt {
             }
         }
         let extras = extras(page, &content, call);
-        Document::new(self.origin, content, self.steps, self.notes).with_extras(extras)
+        let origin = Origin { backend: self.backend().to_owned(), ..self.origin };
+        Document::new(origin, content, self.steps, self.notes).with_extras(extras)
     }
 }
 

@@ -68,10 +68,15 @@ impl Route {
             return Reads::Private;
         }
         let typed = match call.caller() {
+            Caller::CommandLine(grants) if grants.page.is_some() => return Reads::Private,
             Caller::CommandLine(grants) => &grants.typed[..],
             Caller::Mcp(_) => &[],
         };
-        let net::Config { allowed, managed, max_response_bytes, .. } = call.services().net.config();
+        let net::Config { allowed, managed, max_response_bytes, transport, .. } = call.services().net.config();
+        // A stored reply would be missing from a recording, and a replayed one is no news of the page.
+        if !transport.is_live() {
+            return Reads::Private;
+        }
         Reads::Value(format!("{allowed:?} {typed:?} {managed:?} {max_response_bytes}").into())
     }
 
@@ -104,6 +109,7 @@ impl Route {
         if response.is_redacted {
             call.privacy().note_redaction();
         }
+        call.caller().note_answer(&self.request.url, &response);
         let origin = Origin {
             requested: self.requested.clone(),
             // With its user's name: two users of one address may see different pages.

@@ -14,11 +14,11 @@ pub fn net_failure(error: NetError) -> Failure {
     {
         return failure.clone().detail(REDIRECT_REFUSED, true);
     }
-    let failure = Failure::new(error.code(), &error);
+    let mut failure = Failure::new(error.code(), &error);
     if let Some(remedy) = error.remedy() {
-        return failure.decide("ask_operator", remedy);
+        failure = failure.decide("ask_operator", remedy);
     }
-    if matches!(error, NetError::Timeout(_) | NetError::Network { .. }) { failure.retryable() } else { failure }
+    if error.is_retryable() { failure.retryable() } else { failure }
 }
 
 pub fn service_failure(error: ServiceError) -> Failure {

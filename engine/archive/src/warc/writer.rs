@@ -1,0 +1,106 @@
+//! Adding records to a file.
+
+use std::{
+    fs::{File, TryLockError},
+    io::{self, Write},
+    path::Path,
+    sync::{Mutex, PoisonError},
+};
+
+use fastwarc::{
+    stream_io::gzip::{GzipWriter, GzipWriterOptions},
+    warc::record::{WarcRecord, WarcRecordType},
+};
+use http::StatusCode;
+use url::Url;
+
+use super::is_warc;
+use crate::Capture;
+
+/// zlib's default. The best level costs several times as much for 1% less.
+const GZIP_LEVEL: i32 = 6;
+
+pub struct NewRecord(WarcRecord);
+
+impl NewRecord {
+    /// What a server answered.
+    pub fn response(capture: &Capture) -> io::Result<Self> {
+        Self::of_capture(WarcRecordType::Response, capture)
+    }
+
+    /// What a program made of a server's answer.
+    pub fn conversion(capture: &Capture) -> io::Result<Self> {
+        Self::of_capture(WarcRecordType::Conversion, capture)
+    }
+
+    pub fn metadata(url: &Url, json: Vec<u8>) -> Self {
+        Self::new(WarcRecordType::Metadata, "application/json", json).field("WARC-Target-URI", url.as_str())
+    }
+
+    /// Line breaks in a value become spaces.
+    pub fn field(mut self, name: &str, value: &str) -> Self {
+        self.0.headers_mut().set(name, value);
+        self
+    }
+
+    fn new(kind: WarcRecordType, content_type: &str, block: Vec<u8>) -> Self {
+        let mut record = WarcRecord::new();
+        record.init_headers(kind, None);
+        record.set_bytes_payload(block);
+        Self(record).field("Content-Type", content_type)
+    }
+
+    fn of_capture(kind: WarcRecordType, Capture { url, status, headers, body }: &Capture) -> io::Result<Self> {
+        let reason = StatusCode::from_u16(*status).ok().and_then(|status| status.canonical_reason());
+        let mut message = format!("HTTP/1.1 {status} {}\r\n", reason.unwrap_or("Unknown")).into_bytes();
+        for (name, value) in headers {
+            message.extend([name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"].concat());
+        }
+        write!(message, "content-length: {}\r\n\r\n", body.len())?;
+        message.extend_from_slice(body);
+        Ok(Self::new(kind, "application/http; msgtype=response", message).field("WARC-Target-URI", url.as_str()))
+    }
+}
+
+/// The one writer of a file. In a file named `.gz` each record is a gzip member, so that it can be read alone.
+pub struct Writer {
+    file: Mutex<File>,
+    is_gzipped: bool,
+}
+
+impl Writer {
+    /// Adds to the file if it is there. `info` is the `name: value` lines that say who writes.
+    pub fn open(path: &Path, info: &str) -> io::Result<Self> {
+        let file = File::options().create(true).read(true).append(true).open(path)?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => io::Error::other("another process is writing to it; give each its own file"),
+            TryLockError::Error(cause) => cause,
+        })?;
+        if file.metadata()?.len() > 0 && !is_warc(path) {
+            return Err(io::Error::other("it exists, and is no WARC file"));
+        }
+        let is_gzipped = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+        let writer = Self { file: Mutex::new(file), is_gzipped };
+        writer.append(NewRecord::new(WarcRecordType::WarcInfo, "application/warc-fields", info.into()))?;
+        Ok(writer)
+    }
+
+    pub fn append(&self, NewRecord(mut record): NewRecord) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        record.write_with_checksum(&mut bytes)?;
+        if self.is_gzipped {
+            let options = GzipWriterOptions { compression_level: GZIP_LEVEL, ..GzipWriterOptions::default() };
+            let mut member = GzipWriter::with_options(Vec::new(), options);
+            member.write_all(&bytes)?;
+            bytes = member.into_inner()?;
+        }
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let length = file.metadata()?.len();
+        // Half a record, as a full disk leaves it, would stop other programs from reading the later ones.
+        file.write_all(&bytes).inspect_err(|_| _ = file.set_len(length))
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.file.lock().unwrap_or_else(PoisonError::into_inner).sync_data()
+    }
+}

@@ -1,0 +1,131 @@
+//! A job on pages that are already on disk. A task is a file, and the ledger counts how many of its pages are done.
+//!
+//! No host has to be spared and no failure passes, so pages are read as fast as the cores allow, and once.
+
+use std::{collections::HashSet, io, num::NonZeroUsize, path::PathBuf, thread};
+
+use archive::{Found, SavedPage, file_url, pages_in};
+use futures_util::{StreamExt, future::BoxFuture, stream};
+use tokio::sync::mpsc;
+use url::Url;
+
+use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh};
+
+/// How many names of files are in memory at a time.
+const FILES_PER_EXCHANGE: usize = 5000;
+/// Rows are written in order, so the cores need pages to go on with while a slow one is read.
+const PAGES_PER_CORE: usize = 4;
+
+pub struct SavedPages {
+    /// Absolute paths. Only the first process lists them.
+    pub files: Box<dyn Iterator<Item = io::Result<PathBuf>> + Send>,
+    pub max_page_bytes: usize,
+    /// Gives a page's reply.
+    pub read: Box<dyn Fn(SavedPage) -> BoxFuture<'static, Object> + Send>,
+}
+
+/// What comes next in a file.
+enum Step<P> {
+    Page(P),
+    NoPage,
+    End,
+}
+
+struct Row {
+    line: String,
+    is_success: bool,
+}
+
+impl SavedPages {
+    /// Deals the files that no ledger knows yet to the processes in turn, so that a few large ones are divided too.
+    pub(crate) fn share_out(&mut self, ledger: &Ledger, mesh: &mut Mesh) -> Result<(), JobError> {
+        let mut turns = (0..mesh.processes()).cycle();
+        loop {
+            let mut listed = Vec::new();
+            if mesh.is_leader() {
+                let urls = self.files.by_ref().take(FILES_PER_EXCHANGE).map(|path| file_url(&path?).map(String::from));
+                listed = urls.collect::<Result<_, _>>().map_err(JobError::Listing)?;
+            }
+            let listed = mesh.broadcast(&listed)?;
+            if listed.is_empty() {
+                return Ok(());
+            }
+            let mut dealt: HashSet<String> = mesh.broadcast(&ledger.known_among(&listed)?)?.into_iter().collect();
+            let new = listed.into_iter().filter(|url| dealt.insert(url.clone()));
+            let own = new.zip(&mut turns).filter(|(_, process)| *process == mesh.process());
+            ledger.add(&own.map(|(url, _)| Task::new(url, None, Object::new())).collect::<Vec<_>>())?;
+        }
+    }
+
+    /// Reads what is left of this process's files.
+    pub(crate) async fn read_all(&self, writer: &Writer) -> Result<(), JobError> {
+        let at_once = thread::available_parallelism().map_or(1, NonZeroUsize::get) * PAGES_PER_CORE;
+        let (sender, mut receiver) = mpsc::channel(PAGES_PER_CORE);
+        let ledger = writer.ledger().clone();
+        let max_page_bytes = self.max_page_bytes;
+        let unpacking = tokio::task::spawn_blocking(move || unpack(&ledger, max_page_bytes, &sender));
+
+        let steps = stream::poll_fn(|context| receiver.poll_recv(context)).map(async |(id, step)| match step {
+            Step::Page((page, input)) => (id, Step::Page(self.row(page, input).await)),
+            Step::NoPage => (id, Step::NoPage),
+            Step::End => (id, Step::End),
+        });
+        let writing = async {
+            let mut steps = std::pin::pin!(steps.buffered(at_once));
+            while let Some((id, step)) = steps.next().await {
+                match step {
+                    Step::Page(Row { line, is_success }) => writer.record_page(id, &line, is_success)?,
+                    Step::NoPage => writer.pass_over(id),
+                    Step::End => writer.end_file(id),
+                }
+            }
+            Ok(())
+        };
+        writer.committing(writing).await?;
+        unpacking.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))
+    }
+
+    async fn row(&self, page: Box<SavedPage>, input: Object) -> Row {
+        let mut reply = (self.read)(*page).await;
+        reply.insert("input".into(), input.into());
+        let is_success = reply.get("ok") == Some(&Json::Bool(true));
+        Row { line: serde_json::to_string(&reply).expect("JSON values serialize"), is_success }
+    }
+}
+
+type Unpacked = (i64, Step<(Box<SavedPage>, Object)>);
+
+/// Sends the pages of each file that is not done, until nobody takes them.
+fn unpack(ledger: &Ledger, max_page_bytes: usize, sender: &mpsc::Sender<Unpacked>) -> Result<(), JobError> {
+    let mut last = 0;
+    while let Some((id, url, done)) = ledger.next_file(last)? {
+        last = id;
+        let path = Url::parse(&url).ok().and_then(|url| url.to_file_path().ok());
+        let path = path.ok_or_else(|| JobError::Mismatch(format!("{url} is no file on this system")))?;
+        let found = pages_in(&path, max_page_bytes).map_err(JobError::file(&path))?;
+        let steps = found.skip(done as usize).map(|found| match found {
+            Found::Page(page) => {
+                let input = input_of(&page, &path.to_string_lossy());
+                Step::Page((page, input))
+            }
+            Found::Other => Step::NoPage,
+        });
+        for step in steps.chain([Step::End]) {
+            if sender.blocking_send((id, step)).is_err() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn input_of(page: &SavedPage, file: &str) -> Object {
+    let mut input = Object::from_iter([("url".to_owned(), page.url.as_str().into()), ("file".to_owned(), file.into())]);
+    if let Some(offset) = page.offset {
+        input.insert("offset".into(), offset.into());
+    }
+    if let Some(date) = &page.date {
+        input.insert("date".into(), date.as_str().into());
+    }
+    input
+}
