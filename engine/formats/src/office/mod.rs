@@ -15,14 +15,14 @@ use crate::PageError;
 
 /// What the parts of an archive may unpack to, in all.
 const MAX_UNPACKED_MEGABYTES: u64 = 512;
-/// anydoc holds a sheet's whole XML tree, at up to 30 times its size. A larger workbook is read as a stream.
+/// anydoc holds a sheet's whole XML tree, at some 35 times its size. A larger workbook is read as a stream.
 const MAX_WORKBOOK_TREE_BYTES: u64 = 8 << 20;
 /// Of a message that may name a part of the file.
 const MAX_DETAIL_CHARS: usize = 200;
 
 pub fn read(bytes: Vec<u8>) -> Result<Content, PageError> {
-    let largest_part = if bytes.starts_with(b"PK") { Some(largest_text_part(&bytes)?) } else { None };
-    let mut blocks = match (Format::from_bytes(&bytes), largest_part) {
+    let xml_bytes = if bytes.starts_with(b"PK") { Some(unpacked_xml_bytes(&bytes)?) } else { None };
+    let mut blocks = match (Format::from_bytes(&bytes), xml_bytes) {
         (Some(Format::Excel | Format::Ods), Some(size)) if size > MAX_WORKBOOK_TREE_BYTES => {
             large_workbook::read(&bytes)?
         }
@@ -56,11 +56,11 @@ fn parse(bytes: &[u8], format: Format) -> Result<Document, PageError> {
     }
 }
 
-/// The unpacked size of an archive's largest XML part. It also refuses an archive that is too large in all.
-fn largest_text_part(bytes: &[u8]) -> Result<u64, PageError> {
+/// Of all the XML parts of an archive. It also refuses an archive that is too large in all.
+fn unpacked_xml_bytes(bytes: &[u8]) -> Result<u64, PageError> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| PageError::Damaged)?;
     let mut total = 0u64;
-    let mut largest = 0;
+    let mut xml = 0u64;
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(|_| PageError::Damaged)?;
         if part.encrypted() {
@@ -68,13 +68,13 @@ fn largest_text_part(bytes: &[u8]) -> Result<u64, PageError> {
         }
         total = total.saturating_add(part.size());
         if part.name_raw().ends_with(b".xml") {
-            largest = largest.max(part.size());
+            xml = xml.saturating_add(part.size());
         }
     }
     if total > MAX_UNPACKED_MEGABYTES << 20 {
         return Err(PageError::TooLargeInside(format!("it unpacks to more than {MAX_UNPACKED_MEGABYTES} MiB")));
     }
-    Ok(largest)
+    Ok(xml)
 }
 
 /// An RTF file is one group, so one that was cut short lacks its closing brace.

@@ -191,8 +191,10 @@ impl Device<'_> for Collector<'_> {
         }
     }
 
-    fn draw_image(&mut self, _: Image<'_, '_>, _: ImageDrawProps<'_>) {
+    fn draw_image(&mut self, image: Image<'_, '_>, props: ImageDrawProps<'_>) {
         self.drawing.has_image = true;
+        let pixels = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
+        self.drawing.shapes.image(props.transform.transform_rect_bbox(pixels));
     }
 
     fn push_clip_path(&mut self, _: &ClipPath) {}

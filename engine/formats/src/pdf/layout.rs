@@ -10,9 +10,9 @@ use super::words::{self, PHRASE_GAP, Run};
 /// A column has at least this many lines of at least this many bytes. Anything less is read row by row.
 const MIN_COLUMN_LINES: f64 = 3.0;
 const MIN_COLUMN_LINE_BYTES: usize = 20;
-/// A line of code counts for less, since comments beside code look like a second column.
+/// A line of code counts for less, since aligned code looks like a second column.
 const CODE_WEIGHT: f64 = 0.2;
-/// A full line ends within so many ems of the next column.
+/// A full line of prose ends within so many ems of the next column.
 const MAX_GUTTER: f64 = 7.0;
 /// Between baselines, in ems: more than any leading.
 const MIN_GAP: f64 = 1.7;
@@ -164,11 +164,12 @@ fn long_lines<'p, 'a>(pieces: &'p [Piece<'a>]) -> Vec<(&'p Run<'a>, f64)> {
 }
 
 fn side_by_side(long: &[(&Run, f64)], gutter: f64) -> f64 {
-    let count = |is_so: &dyn Fn(&Run) -> bool| -> f64 {
-        long.iter().filter(|(phrase, _)| is_so(phrase)).map(|(_, weight)| weight).sum()
+    let is_left = |(phrase, weight): &&(&Run, f64)| {
+        phrase.right <= gutter && (*weight == CODE_WEIGHT || gutter - phrase.right < MAX_GUTTER * phrase.size)
     };
-    let left = count(&|phrase| (0.0..MAX_GUTTER * phrase.size).contains(&(gutter - phrase.right)));
-    left.min(count(&|phrase| phrase.left >= gutter))
+    let is_right = |(phrase, _): &&(&Run, f64)| phrase.left >= gutter && !phrase.words[0].opens_comment();
+    let left: f64 = long.iter().filter(is_left).map(|(_, weight)| weight).sum();
+    left.min(long.iter().filter(is_right).map(|(_, weight)| weight).sum())
 }
 
 fn read_rows(pieces: Vec<Piece>, rules: &Rules, lines: &mut Vec<Line>) {

@@ -60,7 +60,10 @@ fn sheets(pdf: &Pdf) -> Vec<Sheet> {
     for pages in pdf.pages().chunks(PAGES_AT_ONCE) {
         let mut drawings: Vec<_> = pages.iter().map(|page| drawing::draw(page, &cache, &mut fonts)).collect();
         mark_code(&mut drawings, &fonts);
-        sheets.extend(drawings.iter().map(Sheet::new));
+        for mut drawing in drawings {
+            tables::stand_upright(&mut drawing.words, &drawing.shapes);
+            sheets.push(Sheet::new(&drawing));
+        }
     }
     sheets
 }

@@ -150,8 +150,8 @@ impl Writer {
             };
             let runs_on = next.text.starts_with(char::is_lowercase);
             if let Some(stem) = text.strip_suffix(['-', '‐']).filter(|stem| stem.ends_with(char::is_alphabetic)) {
-                let halves = [text.rsplit(' ').next(), next.text.split(' ').next()];
-                let is_compound = self.typography.is_compound(&halves.into_iter().flatten().collect::<String>());
+                let first = stem.rsplit(' ').next().unwrap_or_default();
+                let is_compound = self.typography.is_compound(first, next.text.split(' ').next().unwrap_or_default());
                 inline.text(if runs_on && !is_compound { stem } else { text });
                 continue;
             }

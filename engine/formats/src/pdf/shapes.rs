@@ -84,6 +84,13 @@ impl Shapes {
         }
     }
 
+    /// Some programs draw a rule as a stretched pixel.
+    pub fn image(&mut self, bounds: Rect) {
+        if bounds.size().min_side() <= TOLERANCE {
+            self.lines.push(bounds);
+        }
+    }
+
     /// As text that is rotated by so many quarter turns sees them.
     pub fn rules(&self, turns: u8) -> Rules {
         let rotation = Affine::rotate(-f64::from(turns) * std::f64::consts::FRAC_PI_2);

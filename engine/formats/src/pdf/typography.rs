@@ -1,9 +1,9 @@
 //! What holds throughout a document, and what follows from it: where paragraphs end and which are headings.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use doc::markdown::inline::is_chinese_or_japanese;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::layout::{Line, Sheet};
 use super::tables::is_caption;
@@ -20,6 +20,9 @@ const MAX_LEADING: f64 = 2.1;
 /// After more than the usual leading, a shorter line may as well be a title.
 const MIN_WRAPPED_BYTES: usize = 20;
 
+/// A shorter half of a broken word may be a word by chance, as in `for-mat`.
+const MIN_HALF_BYTES: usize = 5;
+
 pub struct Typography {
     body_size: f64,
     body_font: Option<usize>,
@@ -27,8 +30,8 @@ pub struct Typography {
     leading: f64,
     /// Largest first. `None` if an outline gives the headings.
     heading_sizes: Option<Vec<i64>>,
-    /// Words seen with a hyphen inside a line, which therefore keep it at the end of one.
-    compounds: FxHashSet<String>,
+    /// The hashes of the words that stand whole inside a line.
+    vocabulary: FxHashSet<u64>,
 }
 
 /// What opens an item of a list.
@@ -73,8 +76,13 @@ fn ends_sentence(text: &str) -> bool {
     text.ends_with(['.', '!', '?', ':', '。', '！', '？'])
 }
 
-fn bare(word: &str) -> String {
-    word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()
+/// Whatever its case and the punctuation around it.
+fn word_hash(word: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    word.trim_matches(|c: char| !c.is_alphanumeric())
+        .bytes()
+        .for_each(|byte| hasher.write_u8(byte.to_ascii_lowercase()));
+    hasher.finish()
 }
 
 /// Whether the next line's first word would easily have fitted on this one.
@@ -95,13 +103,18 @@ impl Typography {
         let mut sizes: Vec<_> = large.map(|line| line.size.round() as i64).collect();
         sizes.sort_unstable_by(|a, b| b.cmp(a));
         sizes.dedup();
-        let hyphenated = prose(sheets).filter(|line| line.text.contains('-')).flat_map(|line| line.text.split(' '));
-        let compounds = hyphenated.filter(|word| word.contains('-')).map(bare).collect();
-        Self { body_size, body_font, leading, heading_sizes: finds_headings.then_some(sizes), compounds }
+        // The first word of a line may be the second half of one.
+        let words = prose(sheets).flat_map(|line| line.text.split(' ').skip(1));
+        let vocabulary = words.filter(|word| !word.ends_with(['-', '‐'])).map(word_hash).collect();
+        Self { body_size, body_font, leading, heading_sizes: finds_headings.then_some(sizes), vocabulary }
     }
 
-    pub fn is_compound(&self, word: &str) -> bool {
-        self.compounds.contains(&bare(word))
+    /// Whether the hyphen that parts two halves at the end of a line belongs to the word, going by the rest of the text.
+    pub fn is_compound(&self, first: &str, second: &str) -> bool {
+        let is_known = |word: &str| self.vocabulary.contains(&word_hash(word));
+        let is_word = |half: &str| half.len() >= MIN_HALF_BYTES && is_known(half);
+        is_known(&[first, "-", second].concat())
+            || (is_word(first) && is_word(second) && !is_known(&[first, second].concat()))
     }
 
     /// Whether no space is left between two lines.

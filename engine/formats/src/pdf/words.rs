@@ -43,6 +43,10 @@ impl Word {
         self.text.chars().all(|c| matches!(c, '.' | '…' | '·'))
     }
 
+    pub fn opens_comment(&self) -> bool {
+        ["#", "//", "/*"].iter().any(|sign| self.text.starts_with(sign))
+    }
+
     /// The distance to the next word, in ems.
     pub fn gap_to(&self, next: &Word) -> f64 {
         (next.left - self.right) / self.size.max(next.size)
@@ -108,8 +112,7 @@ impl<'a> Run<'a> {
 
     /// Whether it is all in the font of code, but for a comment.
     pub fn is_code(&self) -> bool {
-        let opens_comment = |word: &&&Word| ["#", "//", "/*"].iter().any(|sign| word.text.starts_with(sign));
-        let mut before_comment = self.words.iter().take_while(|word| !opens_comment(word));
+        let mut before_comment = self.words.iter().take_while(|word| !word.opens_comment());
         // Quotes and braces often come from another font.
         self.words.iter().take(2).any(|word| word.is_code)
             && before_comment.all(|word| word.is_code || word.text.chars().all(|c| "'`\"{}<>\\|_~^*".contains(c)))

@@ -40,11 +40,9 @@ pub fn is_table(grid: &Grid, lines: &[Line], columns: &Columns, rules: &Rules, f
     if frame == Frame::Lattice && columns.has_rules() {
         return true;
     }
-    let is_code = if frame == Frame::Bands {
-        lines.iter().all(|line| line.is_code)
-    } else {
-        4 * lines.iter().filter(|line| is_formula_or_statement(line)).count() > lines.len()
-    };
+    let share = |is_so: fn(&Line) -> bool| lines.iter().filter(|line| is_so(line)).count() as f64 / lines.len() as f64;
+    let max_share = if frame == Frame::Bands { 0.5 } else { 0.25 };
+    let is_code = share(|line| line.is_code || is_formula_or_statement(line)) > max_share;
     let is_running_text =
         (0..columns.len()).all(|column| is_mostly(grid, column, |cell| cell.text.len() > MAX_VALUE_BYTES));
     let is_list = columns.len() == 2 && is_mostly(grid, 0, |cell| is_marker(&cell.text));

@@ -95,7 +95,7 @@ impl Columns {
             // A glyph's box is a little wider than its ink.
             let slack = (0.3 * run.size).min(run.width() / 2.0);
             let first = self.at(run.left + slack);
-            Entry { text: run.text(), columns: first..self.at(run.right - slack).max(first) + 1, run }
+            Entry { text: without_dots(run.text()), columns: first..self.at(run.right - slack).max(first) + 1, run }
         };
         Line {
             entries: phrases.iter().flat_map(|phrase| phrase.split(is_break)).map(entry).collect(),
@@ -114,6 +114,14 @@ impl Columns {
             own.map(|entry| entry.run.left..entry.run.right).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         let before = self.separators[column.saturating_sub(1)].x;
         extent.unwrap_or(before..self.separators.get(column).map_or(before, |after| after.x))
+    }
+}
+
+/// After a long label, a leader is only a dot or two.
+fn without_dots(text: String) -> String {
+    match text.trim_end_matches(['.', ' ']) {
+        label if text.ends_with(" .") && !label.is_empty() => label.to_owned(),
+        _ => text,
     }
 }
 

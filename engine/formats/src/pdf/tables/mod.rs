@@ -7,6 +7,7 @@ mod cells;
 mod checks;
 mod columns;
 mod regions;
+mod rotated;
 mod rows;
 mod text;
 
@@ -17,6 +18,7 @@ use hayro_interpret::kurbo::{Point, Rect};
 
 use self::cells::Grid;
 use self::columns::Columns;
+pub use self::rotated::stand_upright;
 pub use self::text::is_caption;
 use super::shapes::Rules;
 use super::words::{self, Run, Word};

@@ -11,6 +11,8 @@ use crate::pdf::words::{self, PHRASE_GAP, Run, WORD_GAP, Word};
 /// Distances between baselines, in ems: a row after a blank line, and a line that belongs to the one above it.
 const MAX_ROW_DISTANCE: f64 = 3.2;
 const MAX_LINE_DISTANCE: f64 = 1.6;
+/// From a header to the title of the first group of rows, in ems.
+const MAX_HEADER_DISTANCE: f64 = 2.5;
 /// A phrase that takes this much of a table's width from its left edge is prose.
 const PROSE_WIDTH: f64 = 0.7;
 /// So many lines of a single phrase in a row end a table that has no rules.
@@ -141,6 +143,9 @@ pub fn aligned(lines: &[Run]) -> Vec<Range<usize>> {
             if is_row(line) && line.right > cells[1].left {
                 last_row = index;
                 end = index + 1;
+            } else if index == first + 1 && distance > MAX_HEADER_DISTANCE {
+                // A running head, above the first line of its page.
+                break;
             } else if line.left > cells[0].right {
                 // The rest of a cell.
                 end += usize::from(end == index && distance < MAX_LINE_DISTANCE);
