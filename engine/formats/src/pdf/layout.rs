@@ -145,31 +145,45 @@ fn end_of_columns(band: &[Piece], gutter: f64) -> usize {
 /// Just left of the edge on which most lines start while as many others end before it.
 fn gutter(pieces: &[Piece]) -> Option<f64> {
     let long = long_lines(pieces);
-    let mut edges: Vec<_> = long.iter().map(|(phrase, _)| phrase.left.floor() - 2.0).collect();
+    let mut edges: Vec<_> = long.iter().map(|line| line.left.floor() - 2.0).collect();
     edges.sort_by(f64::total_cmp);
     edges.dedup();
     let scored = edges.into_iter().rev().map(|edge| (side_by_side(&long, edge), edge));
     scored.filter(|&(count, _)| count >= MIN_COLUMN_LINES).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, edge)| edge)
 }
 
-/// Each with how much it counts.
-fn long_lines<'p, 'a>(pieces: &'p [Piece<'a>]) -> Vec<(&'p Run<'a>, f64)> {
-    let weighted = pieces.iter().filter_map(|piece| match piece {
-        Piece::Phrase(phrase) if phrase.length() >= MIN_COLUMN_LINE_BYTES => {
-            Some((phrase, if phrase.is_code() { CODE_WEIGHT } else { 1.0 }))
-        }
-        _ => None,
-    });
-    weighted.collect()
+/// A phrase that may be a line of a column.
+struct Long {
+    left: f64,
+    right: f64,
+    /// How far to its right the next column may start.
+    reach: f64,
+    weight: f64,
 }
 
-fn side_by_side(long: &[(&Run, f64)], gutter: f64) -> f64 {
-    let is_left = |(phrase, weight): &&(&Run, f64)| {
-        phrase.right <= gutter && (*weight == CODE_WEIGHT || gutter - phrase.right < MAX_GUTTER * phrase.size)
+fn long_lines(pieces: &[Piece]) -> Vec<Long> {
+    let long = |(index, piece): (usize, &Piece)| match piece {
+        Piece::Phrase(phrase) if phrase.length() >= MIN_COLUMN_LINE_BYTES => {
+            // In one column, two lines are level or a whole line apart.
+            let is_staggered = |other: &Piece| (0.1..0.8).contains(&((other.y() - phrase.y).abs() / phrase.size));
+            let is_doubtful = phrase.is_code() && !pieces[index.saturating_sub(1)..].iter().take(3).any(is_staggered);
+            let reach = if phrase.is_code() { f64::MAX } else { MAX_GUTTER * phrase.size };
+            let weight = match is_doubtful {
+                true if phrase.words[0].opens_comment() => 0.0,
+                true => CODE_WEIGHT,
+                false => 1.0,
+            };
+            Some(Long { left: phrase.left, right: phrase.right, reach, weight })
+        }
+        _ => None,
     };
-    let is_right = |(phrase, _): &&(&Run, f64)| phrase.left >= gutter && !phrase.words[0].opens_comment();
-    let left: f64 = long.iter().filter(is_left).map(|(_, weight)| weight).sum();
-    left.min(long.iter().filter(is_right).map(|(_, weight)| weight).sum())
+    pieces.iter().enumerate().filter_map(long).collect()
+}
+
+fn side_by_side(lines: &[Long], gutter: f64) -> f64 {
+    let left = lines.iter().filter(|line| (0.0..line.reach).contains(&(gutter - line.right)));
+    let right = lines.iter().filter(|line| line.left >= gutter);
+    f64::min(left.map(|line| line.weight).sum(), right.map(|line| line.weight).sum())
 }
 
 fn read_rows(pieces: Vec<Piece>, rules: &Rules, lines: &mut Vec<Line>) {
