@@ -116,8 +116,18 @@ impl Hearing<'_> {
                 return Some(related(premise, format!("{PARTLY_BACKED}, and not: {clause}")));
             }
         }
-        let verdict = Verdict::new(Status::Supported, "it follows from the passages", premise.excerpts.clone());
+        let deciding = if self.is_best_enough(premise).await { &self.question.best } else { premise };
+        let verdict = Verdict::new(Status::Supported, "it follows from the passages", deciding.excerpts.clone());
         Some(verdict.with_confidence(whole.entailed))
+    }
+
+    /// The further passages often only added a stray word, and then are not worth the reader's tokens.
+    async fn is_best_enough(&self, premise: &Premise) -> bool {
+        let best = &self.question.best;
+        if best.text == premise.text || best.objection.is_some() || best.clauses.len() > premise.clauses.len() {
+            return false;
+        }
+        self.ask(best).await.is_some_and(|answer| answer.entailed >= MIN_ENTAILED)
     }
 
     async fn ask(&self, premise: &Premise) -> Option<Entailment> {
