@@ -10,6 +10,8 @@ use crate::signature::{self, MAX_SIGNATURE_NODES};
 
 /// A longer block is text, and names no entry.
 const MAX_LABEL_BYTES: usize = 1200;
+/// An entry's name ends within this many bytes of its start.
+const MAX_NAME_OFFSET: usize = 48;
 /// A term's anchor is among its first nodes.
 const MAX_OPENING_NODES: usize = 6;
 
@@ -204,10 +206,25 @@ pub fn mark_declarations(blocks: &mut [Block]) {
     }
 }
 
+/// Where no element holds an entry, it runs from the block that opens with its name to the next entry or heading.
+pub fn mark_loose_entries(blocks: &mut [Block]) {
+    let mut end = blocks.len();
+    for (at, block) in blocks.iter_mut().enumerate().rev() {
+        let opening = &block.text[..block.text.floor_char_boundary(MAX_NAME_OFFSET)];
+        let is_set_off = is_label(block) || (block.kind == BlockKind::Paragraph && opening.starts_with(['*', '`']));
+        if block.entry.is_none() && is_set_off && block.anchors.iter().any(|id| spells(id, opening)) {
+            block.entry = Some((end - at - 1) as u32);
+        }
+        if block.level.is_some() || (block.entry.is_some() && !block.anchors.is_empty()) {
+            end = at;
+        }
+    }
+}
+
 fn is_label(block: &Block) -> bool {
     matches!(block.kind, BlockKind::Paragraph | BlockKind::Code)
         && block.text.len() <= MAX_LABEL_BYTES
-        && !block.text.ends_with(['.', '。', ':'])
+        && !block.text.ends_with(['.', '。'])
 }
 
 fn is_code_span(markdown: &str) -> bool {

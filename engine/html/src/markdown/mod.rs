@@ -62,6 +62,7 @@ pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
     renderer.close_posts();
     if renderer.is_manual() {
         entry::mark_declarations(&mut renderer.blocks);
+        entry::mark_loose_entries(&mut renderer.blocks);
     }
     renderer.blocks
 }

@@ -1,6 +1,6 @@
 //! As much of JSX and JavaScript as it takes to read a component's attributes. Nothing is evaluated.
 
-/// How far along a line a closing tag, backtick or comment is looked for.
+/// How far along a line a closing tag or a backtick is looked for.
 pub const MAX_LINE_BYTES: usize = 4096;
 /// Data that nests deeper than this is left as its source.
 const MAX_NESTING: usize = 24;
@@ -28,11 +28,13 @@ pub enum Value<'a> {
     Object(Fields<'a>),
 }
 
-/// What looked like a tag is none.
+/// What looked like a tag, a comment or a statement is none.
 pub struct Broken {
-    /// All the rest of the text was read to find that out.
-    pub is_endless: bool,
+    /// How much of the text was left when that was found out.
+    pub unread_bytes: usize,
 }
+
+const ENDLESS: Broken = Broken { unread_bytes: 0 };
 
 /// The name that `text` starts with.
 pub fn name(text: &str) -> &str {
@@ -41,7 +43,6 @@ pub fn name(text: &str) -> &str {
 
 /// The tag that `text` starts with, and its length.
 pub fn tag(text: &str) -> Result<(Tag<'_>, usize), Broken> {
-    const ENDLESS: Broken = Broken { is_endless: true };
     let is_closing = text.starts_with("</");
     let mut rest = text.trim_start_matches(['<', '/']);
     let mut tag = Tag { name: name(rest), kind: TagKind::Opening, attributes: Vec::new() };
@@ -61,7 +62,7 @@ pub fn tag(text: &str) -> Result<(Tag<'_>, usize), Broken> {
         }
         let key = &rest[..rest.find(|c: char| c.is_whitespace() || "=/<>{\"',".contains(c)).unwrap_or(rest.len())];
         if key.is_empty() {
-            return Err(Broken { is_endless: false });
+            return Err(Broken { unread_bytes: rest.len() });
         }
         rest = rest[key.len()..].trim_start();
         let Some(given) = rest.strip_prefix('=').map(str::trim_start) else {
@@ -77,7 +78,7 @@ pub fn tag(text: &str) -> Result<(Tag<'_>, usize), Broken> {
                 let length = bracketed_length(given).ok_or(ENDLESS)?;
                 (value(&given[1..length - 1], 0), length)
             }
-            _ => return Err(Broken { is_endless: false }),
+            _ => return Err(Broken { unread_bytes: rest.len() }),
         };
         tag.attributes.push((key, value));
         rest = &given[length..];
@@ -85,16 +86,14 @@ pub fn tag(text: &str) -> Result<(Tag<'_>, usize), Broken> {
 }
 
 /// The length of the `{/* comment */}` that `text` starts with.
-pub fn comment_length(text: &str) -> Option<usize> {
-    let inside = text.strip_prefix("{/*")?;
-    Some(inside[..inside.floor_char_boundary(MAX_LINE_BYTES)].find("*/}")? + "{/**/}".len())
+pub fn comment_length(text: &str) -> Result<usize, Broken> {
+    Ok(text.find("*/}").ok_or(ENDLESS)? + "*/}".len())
 }
 
 /// The length of an import or export: up to the first line ending outside its brackets.
-pub fn statement_length(text: &str) -> usize {
-    top_level(text)
-        .find(|&(_, byte)| byte == b'\n')
-        .map_or_else(|| text.find("\n\n").unwrap_or(text.len()), |(at, _)| at + 1)
+pub fn statement_length(text: &str) -> Result<usize, Broken> {
+    let is_last = |&(at, byte): &(usize, u8)| byte == b'\n' || at + 1 == text.len();
+    Ok(top_level(text).find(is_last).ok_or(ENDLESS)?.0 + 1)
 }
 
 fn value(source: &str, depth: usize) -> Value<'_> {
@@ -140,12 +139,13 @@ fn top_level(text: &str) -> impl Iterator<Item = (usize, u8)> {
             match byte {
                 b'{' | b'[' | b'(' => depth += 1,
                 b'}' | b']' | b')' => depth = depth.saturating_sub(1),
+                b'\\' => at += 1,
                 // After a letter it is an apostrophe, in the text of nested JSX.
                 b'\'' if at > 1 && bytes[at - 2].is_ascii_alphanumeric() => {}
                 b'"' | b'\'' | b'`' => at += string_length(&text[at - 1..]).map_or(0, |length| length - 1),
                 _ => {}
             }
-            if depth == 0 {
+            if depth == 0 && byte != b'\\' {
                 return Some((at - 1, byte));
             }
         }

@@ -11,10 +11,10 @@ mod tests;
 use rustc_hash::FxHashSet;
 
 use self::component::Html;
-use self::jsx::{Tag, TagKind};
+use self::jsx::{Broken, Tag, TagKind};
 
-/// Each tag that never ends is read to the end of the text, so after this many the rest are taken for text.
-const MAX_BROKEN_TAGS: usize = 16;
+/// What proves to be no tag is read again as text. After the whole has been read this often in vain, the rest is text.
+const MAX_REREADS: usize = 8;
 /// Components deeper than this are taken for text.
 const MAX_DEPTH: usize = 64;
 /// A line that is indented by this much more than its place requires is code.
@@ -28,7 +28,8 @@ pub fn to_markdown(text: &str) -> Option<String> {
         return None;
     }
     let closed = text.split("</").skip(1).map(jsx::name).collect();
-    let mut writer = Writer { rest: text, closed, follows_blank: true, ..Writer::default() };
+    let mut writer =
+        Writer { rest: text, closed, follows_blank: true, spare_bytes: MAX_REREADS * text.len(), ..Writer::default() };
     while !writer.rest.is_empty() {
         writer.line();
     }
@@ -46,7 +47,8 @@ struct Writer<'a> {
     fence: Option<&'a str>,
     is_in_list: bool,
     follows_blank: bool,
-    broken_tags: usize,
+    /// How many bytes may still be read in vain.
+    spare_bytes: usize,
     is_mdx: bool,
 }
 
@@ -71,9 +73,12 @@ impl<'a> Writer<'a> {
             return self.copy(line.len());
         }
         if self.fence.is_none() && self.open.is_empty() {
-            if follows_blank && is_module_line(line) {
+            if follows_blank
+                && is_module_line(line)
+                && let Some(length) = self.attempt(jsx::statement_length)
+            {
                 self.is_mdx = true;
-                self.rest = &self.rest[jsx::statement_length(self.rest)..];
+                self.rest = &self.rest[length..];
                 self.follows_blank = true;
                 return;
             }
@@ -122,7 +127,9 @@ impl<'a> Writer<'a> {
             if is_line_start {
                 self.rest = self.rest.trim_start_matches([' ', '\t']);
             }
-            if let Some(length) = jsx::comment_length(self.rest) {
+            if self.rest.starts_with("{/*")
+                && let Some(length) = self.attempt(jsx::comment_length)
+            {
                 self.rest = &self.rest[length..];
                 continue;
             }
@@ -159,22 +166,30 @@ impl<'a> Writer<'a> {
         let inside = self.rest.strip_prefix('<')?;
         let name = jsx::name(inside.trim_start_matches('/'));
         let is_component = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-        if !(is_component || WRAPPERS.contains(&name)) || self.broken_tags >= MAX_BROKEN_TAGS {
+        if !is_component && !WRAPPERS.contains(&name) {
             return None;
         }
-        let (tag, length) = match jsx::tag(self.rest) {
-            Ok(parsed) => parsed,
-            Err(jsx::Broken { is_endless }) => {
-                self.broken_tags += usize::from(is_endless);
-                return None;
-            }
-        };
+        let (tag, length) = self.attempt(jsx::tag)?;
         let is_real = match tag.kind {
             TagKind::Empty => true,
             TagKind::Opening => self.closed.contains(name) && self.open.len() < MAX_DEPTH,
             TagKind::Closing => self.open.iter().any(|open| open.name == name),
         };
-        is_real.then_some((tag, length))
+        if !is_real {
+            self.spare_bytes = self.spare_bytes.saturating_sub(length);
+            return None;
+        }
+        Some((tag, length))
+    }
+
+    /// Reads what comes next, without moving on.
+    fn attempt<T>(&mut self, read: fn(&'a str) -> Result<T, Broken>) -> Option<T> {
+        if self.spare_bytes == 0 {
+            return None;
+        }
+        let length = self.rest.len();
+        let charge = |broken: &Broken| self.spare_bytes = self.spare_bytes.saturating_sub(length - broken.unread_bytes);
+        read(self.rest).inspect_err(charge).ok()
     }
 
     /// Whether a tag stands apart from running text.

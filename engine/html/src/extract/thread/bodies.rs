@@ -55,10 +55,11 @@ pub fn find<'a>(dom: &Dom, outline: &'a Outline, writers: &Writers) -> Vec<Body<
     let (mut posts, comments) = if is_comments(&first) { (second, first) } else { (first, second) };
     let mut all: Vec<_> = posts.iter().chain(&comments).map(|body| body.region).collect();
     all.sort_unstable_by_key(|region| region.element);
+    let scopes: Vec<_> = posts.iter().map(|post| post.scope).collect();
     for comment in comments {
         let scope = scope(outline, &all, all.partition_point(|region| region.element < comment.region.element));
-        let is_under_post = posts.iter().any(|post| !post.is_comment && post.scope.units.contains(&scope.units.start));
-        if is_under_post {
+        let above = scopes[..scopes.partition_point(|post| post.element < scope.element)].last();
+        if above.is_some_and(|post| post.units.contains(&scope.units.start)) {
             posts.push(Body { scope, margin: nodes_of(dom, scope), is_comment: true, ..comment });
         }
     }

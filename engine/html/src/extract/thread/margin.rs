@@ -46,8 +46,9 @@ const SCORE: [Word; 8] = [
     word("likes"),
     word("karma"),
 ];
-/// These are about the writer, or someone else, and not about the post.
-const OF_OTHERS: [Word; 8] = [
+/// These are about the writer, someone else, or another state of the post.
+const OF_OTHERS: [Word; 9] = [
+    word("dislikes"),
     word("avatar"),
     word("reputation"),
     word("badge"),
@@ -165,7 +166,18 @@ pub fn post(dom: &Dom, outline: &Outline, writers: &Writers, bodies: &[Body], in
     let post = read(dom, outline, writers, [body.margin.start..text.start, text.end..end.max(text.end)]);
     let around = dom.ancestors(body.region.element).take_while(|&outer| outer >= body.scope.element);
     let is_accepted = !body.is_comment && around.into_iter().any(|outer| is_accepted(dom, outer));
-    Post { start: body.region.element, is_accepted, ..post }
+    let score = post.score.or_else(|| stated_score(dom, body));
+    Post { start: body.region.element, is_accepted, score, ..post }
+}
+
+/// A script would show the score that the element around the post has as an attribute.
+fn stated_score(dom: &Dom, body: &Body) -> Option<String> {
+    let mut around = dom
+        .ancestors(body.region.element)
+        .take(MAX_WRAPPERS)
+        .take_while(|outer| outer.0 + MAX_WRAPPERS as u32 >= body.margin.start);
+    let score = around.find_map(|outer| dom.attr(outer, "score").or_else(|| dom.attr(outer, "data-score")))?;
+    Some(format!("score {}", score.parse::<i32>().ok()?))
 }
 
 fn is_accepted(dom: &Dom, node: NodeId) -> bool {
