@@ -3,6 +3,7 @@
 mod bench;
 mod boost;
 mod corpus;
+mod held;
 mod labels;
 mod lesson;
 mod lexicon;
@@ -42,6 +43,13 @@ enum Command {
         #[arg(long, value_name = "DIR", conflicts_with = "reserved")]
         explain: Option<PathBuf>,
     },
+    /// How many pages would start a browser, or have a `more`, for what they hold back
+    Held {
+        folder: PathBuf,
+        /// Name each such page, and why
+        #[arg(long)]
+        list: bool,
+    },
     /// CPU time from bytes to Markdown; beside other extractors with `--features peers`
     Bench {
         /// Any folder of .html or .html.gz files
@@ -62,6 +70,7 @@ fn main() -> anyhow::Result<()> {
         Command::Score { folder, reserved, misses, explain } => {
             score::run(&corpus::load(&folder, reserved)?, misses, explain.as_deref())
         }
+        Command::Held { folder, list } => held::run(&corpus::load(&folder, false)?, list),
         Command::Bench { folder, rounds, every } => bench::run(&folder, rounds, every),
     }
 }

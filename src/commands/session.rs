@@ -30,6 +30,9 @@ pub enum SessionCommand {
         /// Also send this header to the hosts
         #[arg(long = "header", value_name = "NAME: VALUE", requires = "hosts")]
         headers: Vec<String>,
+        /// Let occam_browse click and type with this session, and so act as you
+        #[arg(long)]
+        allow_actions: bool,
     },
     /// Show each session's hosts, never its values
     List,
@@ -42,14 +45,15 @@ impl SessionCommand {
         let services = Services::new(settings)?;
         let folder = services.sessions();
         match self {
-            Self::Import { name, file, hosts, headers } => {
+            Self::Import { name, file, hosts, headers, allow_actions } => {
                 let header =
                     |line: &String| line.split_once(':').map(|(name, value)| (name.into(), value.trim().into()));
                 let headers = headers.iter().map(header).collect::<Option<_>>();
                 let headers = headers.ok_or_else(|| Stop::usage("a header is written `Name: value`"))?;
                 let export = file.as_deref().map(read).transpose()?.unwrap_or_default();
-                let session =
-                    services.import_session(&name, Import { export, hosts, headers }).map_err(Stop::failed)?;
+                let session = services
+                    .import_session(&name, Import { export, hosts, headers, allow_actions })
+                    .map_err(Stop::failed)?;
                 say(format_args!("{name}: {session}"))?;
             }
             Self::List => {

@@ -62,6 +62,8 @@ codes! {
     ThinExtract = "thin_extract",
     CaptchaOrChallenge = "captcha_or_challenge",
     RequiresLogin = "requires_login",
+    ConsentRequired = "consent_required",
+    ActionFailed = "action_failed",
     UnsupportedContentType = "unsupported_content_type",
     ExtractionFailed = "extraction_failed",
 

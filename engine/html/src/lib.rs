@@ -3,6 +3,7 @@
 mod css;
 pub mod dom;
 pub mod extract;
+pub mod held;
 mod markdown;
 mod page;
 mod signature;

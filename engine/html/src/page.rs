@@ -11,6 +11,7 @@ use crate::css::{Paths, Selector};
 use crate::dom::text::{plain_text, shown_text};
 use crate::dom::{Dom, NodeId};
 use crate::extract::{self, Selection, Verdict};
+use crate::held::{self, HeldBack, More, Scripts, View};
 use crate::markdown;
 
 /// A page with fewer words than this around a frame is only its title.
@@ -27,6 +28,9 @@ pub struct Html {
     visible: OnceLock<Selection>,
     /// What the page lacks until a script shows it from its data.
     from_data: OnceLock<Vec<Block>>,
+    scripts: Scripts,
+    held_back: OnceLock<HeldBack>,
+    next_page: OnceLock<Option<Url>>,
     kept: OnceLock<Content>,
     paths: OnceLock<Paths>,
 }
@@ -45,6 +49,9 @@ impl Html {
             main: OnceLock::new(),
             visible: OnceLock::new(),
             from_data: OnceLock::new(),
+            scripts: Scripts::of(text),
+            held_back: OnceLock::new(),
+            next_page: OnceLock::new(),
             kept: OnceLock::new(),
             paths: OnceLock::new(),
         }
@@ -56,6 +63,7 @@ impl Html {
 
     pub fn verdict(&self) -> Verdict {
         match extract::verdict(&self.dom, self.main()) {
+            Verdict::Usable if self.held_back().is_notice && self.blocks_from_data().is_empty() => Verdict::ScriptShell,
             Verdict::Usable if self.only_holds_a_frame() => Verdict::Thin,
             Verdict::Thin | Verdict::ScriptShell if !self.blocks_from_data().is_empty() => Verdict::Usable,
             verdict => verdict,
@@ -73,7 +81,31 @@ impl Html {
     }
 
     pub fn main(&self) -> &Selection {
-        self.main.get_or_init(|| extract::main_content(&self.dom))
+        self.main.get_or_init(|| {
+            let main = extract::main_content(&self.dom);
+            match held::revealed(&self.dom) {
+                Some(roots) => main.with(&Selection::within(&self.dom, &roots, &[])),
+                None => main,
+            }
+        })
+    }
+
+    pub fn held_back(&self) -> &HeldBack {
+        self.held_back.get_or_init(|| HeldBack::of(&self.view()))
+    }
+
+    /// The ways to what the main content holds back.
+    pub fn more(&self) -> Vec<More> {
+        self.held_back().more(self.next_page())
+    }
+
+    /// The label of the button that refuses consent to tracking, on a wall or a banner.
+    pub fn consent_refusal(&self) -> Option<String> {
+        self.view().consent_refusal()
+    }
+
+    fn view(&self) -> View<'_> {
+        View::new(&self.dom, self.main(), &self.base, &self.scripts)
     }
 
     pub fn visible(&self) -> &Selection {
@@ -111,7 +143,7 @@ impl Html {
 
     /// The next page of the same article, thread or list.
     pub fn next_page(&self) -> Option<Url> {
-        extract::next_page(&self.dom, &self.url, &self.base)
+        self.next_page.get_or_init(|| extract::next_page(&self.dom, &self.url, &self.base)).clone()
     }
 
     fn blocks_from_data(&self) -> &[Block] {

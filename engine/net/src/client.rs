@@ -1,7 +1,7 @@
 //! The way out to the web.
 
 use crate::access::{Access, NetError};
-use crate::browser::Browser;
+use crate::browser::{Action, Browser, Report};
 use crate::config::Config;
 use crate::http::{Exchange, Http, Request, Response, Robots, Rung, Transport};
 use crate::services::{Managed, ServiceError};
@@ -41,12 +41,39 @@ impl Client {
     /// Loads a URL in a fresh browser context and gives its HTML once it has settled. Any status is a `Response`.
     pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
         let exchange = Exchange { rung: Rung::Browser, request, url: &request.url };
-        let response = self.config.transport.answer(exchange, self.browser.render(request)).await?;
+        let live = async { Ok(self.browser.browse(request, &[]).await?.0) };
+        let response = self.config.transport.answer(exchange, live).await?;
         // A live browser has asked before each navigation.
         if response.is_replayed {
             request.check_redirect(&response.url).await?;
         }
         Ok(response)
+    }
+
+    /// The same, after a click on the label that refuses consent, which is then the first action, and after `actions`.
+    /// If one fails, the response is the page as it was then.
+    pub async fn browse(
+        &self,
+        request: &Request,
+        refusal: Option<String>,
+        actions: &[Action],
+    ) -> Result<(Response, Report), NetError> {
+        let all: Vec<_> = refusal.map(Action::Click).into_iter().chain(actions.iter().cloned()).collect();
+        if all.is_empty() {
+            return Ok((self.render(request).await?, Report::default()));
+        }
+        if self.config.transport.is_replaying() {
+            return Err(NetError::NotRecorded("no recording holds what actions lead to"));
+        }
+        let (response, report) = self.browser.browse(request, &all).await?;
+        // The page behind a wall is what a read gives. Of two records, a replay takes the later.
+        if let Transport::Recording(recorder) = &self.config.transport
+            && actions.is_empty()
+            && report.failure.is_none()
+        {
+            recorder.keep(Exchange { rung: Rung::Browser, request, url: &request.url }, Ok(&response)).await?;
+        }
+        Ok((response, report))
     }
 
     /// Gets a page through a managed provider. Its failure is never a read's result, so none is recorded.

@@ -14,7 +14,7 @@ mod services;
 mod session;
 
 pub use access::{Allowed, Endpoint, HostPattern, NetError, Proxies, SettingError, Settings};
-pub use browser::BrowserConfig;
+pub use browser::{Action, BrowserConfig, Miss, Reason, Report};
 pub use client::Client;
 pub use config::Config;
 pub use fragment::{hash_route, page_address, section_id};

@@ -30,6 +30,7 @@ pub(crate) use selection::Genre;
 pub use selection::Selection;
 pub(crate) use thread::Post;
 pub use verdict::{Verdict, is_paywalled, verdict};
+pub(crate) use visibility::shown;
 
 use self::context::Context;
 use self::features::Features;

@@ -39,6 +39,12 @@ impl Selection {
         selection.without(dom, &buttons.chain(removed.iter().copied()).collect::<Vec<_>>())
     }
 
+    /// What either keeps.
+    pub fn with(mut self, other: &Self) -> Self {
+        self.kept.iter_mut().zip(&other.kept).for_each(|(kept, also)| *kept |= also);
+        self
+    }
+
     /// The same, less the subtrees of `removed`.
     pub fn without(&self, dom: &Dom, removed: &[NodeId]) -> Self {
         let mut kept = self.kept.clone();

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::target::SessionId;
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use chromiumoxide::types::{EventMessage, Message, MethodId};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
@@ -76,6 +78,26 @@ impl DevTools {
         async {
             let value = result.await.map_err(|_| NetError::browser_gone())?.map_err(NetError::Render)?;
             C::response_from_value(value).map_err(|_| NetError::Render("Chromium's answer was not understood".into()))
+        }
+    }
+
+    /// The value of an expression in the page, once any promise has resolved. Nothing is sent until it is awaited.
+    pub fn evaluate<T: DeserializeOwned>(
+        &self,
+        expression: String,
+    ) -> impl Future<Output = Result<T, NetError>> + use<T> {
+        let page = self.clone();
+        let options = EvaluateParams {
+            await_promise: Some(true),
+            return_by_value: Some(true),
+            ..EvaluateParams::new(expression)
+        };
+        async move {
+            let evaluated = page.call(options).await?;
+            match evaluated.exception_details {
+                None => serde_json::from_value(evaluated.result.value.unwrap_or_default()).map_err(NetError::render),
+                Some(exception) => Err(NetError::render(exception.text)),
+            }
         }
     }
 }

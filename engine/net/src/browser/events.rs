@@ -34,7 +34,11 @@ pub(super) enum Event {
     #[serde(rename = "Page.navigatedWithinDocument")]
     Moved { frame_id: String, url: Url },
     #[serde(rename = "Page.javascriptDialogOpening")]
-    Dialog {},
+    Dialog { r#type: String },
+    #[serde(rename = "Page.windowOpen")]
+    Popup { url: String },
+    #[serde(rename = "Page.downloadWillBegin")]
+    Download { url: String },
     #[serde(rename = "Inspector.targetCrashed", alias = "Inspector.detached")]
     Crashed {},
 }

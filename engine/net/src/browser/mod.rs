@@ -1,5 +1,6 @@
 //! Rendering pages in Chromium, which starts on first need, stays warm, and closes when idle.
 
+mod actions;
 mod connect;
 mod devtools;
 mod events;
@@ -19,6 +20,7 @@ use tokio::sync::{Mutex, Semaphore};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
+pub use self::actions::{Action, Miss, Reason, Report};
 use self::devtools::DevTools;
 use self::process::Process;
 use self::tab::{HUNG_AFTER, Tab};
@@ -67,12 +69,23 @@ impl Browser {
         Self { config, access, pages: Semaphore::new(MAX_PAGES), warm: Mutex::default() }
     }
 
-    pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
-        let response = in_time(request.deadline, &request.url, self.visit(request)).await?;
-        Ok(request.redact(response))
+    pub async fn browse(&self, request: &Request, actions: &[Action]) -> Result<(Response, Report), NetError> {
+        let (response, mut report) = in_time(request.deadline, &request.url, self.visit(request, actions)).await?;
+        let mut response = request.redact(response);
+        if let Some((_, miss)) = &mut report.failure
+            && let Some(secrets) = request.secrets(&response.url)
+        {
+            for text in miss.targets.iter_mut().chain(&mut miss.url) {
+                if let Some(masked) = secrets.mask_text(text) {
+                    *text = masked;
+                    response.is_redacted = true;
+                }
+            }
+        }
+        Ok((response, report))
     }
 
-    async fn visit(&self, request: &Request) -> Result<Response, NetError> {
+    async fn visit(&self, request: &Request, actions: &[Action]) -> Result<(Response, Report), NetError> {
         let endpoint = Endpoint::of(&request.url)?;
         // The gate would refuse it too, but only after Chromium had started.
         endpoint.check_for_proxy(self.access.allowed.reach(&endpoint, request.grant.as_ref())).await?;
@@ -82,8 +95,8 @@ impl Browser {
             Err(NetError::Render(_)) => self.tab(request).await,
             tab => tab,
         };
-        let outcome =
-            in_time(Instant::now() + LONGEST_VISIT, &request.url, visit::visit(tab?, &self.access, request)).await;
+        let hung_at = Instant::now() + LONGEST_VISIT * (1 + actions.len() as u32);
+        let outcome = in_time(hung_at, &request.url, visit::visit(tab?, &self.access, request, actions)).await;
         if let Ok(Some(warm)) = self.warm.try_lock().as_deref_mut() {
             warm.spare.get_or_insert_with(|| tokio::spawn(Tab::open(warm.devtools.clone())));
         }

@@ -43,6 +43,15 @@
     clearTimeout(id);
   };
 
+  /** @type {WeakSet<Element>} The elements whose coming into view a script waits for, as at an endless list's end. */
+  const watched = new WeakSet();
+  const { observe } = IntersectionObserver.prototype;
+  /** @type {(this: IntersectionObserver, target: Element) => void} */
+  IntersectionObserver.prototype.observe = function (target) {
+    observe.call(this, target);
+    watched.add(target);
+  };
+
   /**
    * The page that a frame shows, if it came from this origin without an error. A blank frame that a script wrote into
    * has its owner's address, and is how advertisements are placed.
@@ -58,6 +67,12 @@
     const isShown = clientWidth > 1 && clientHeight > 1 && inner.body.checkVisibility({ visibilityProperty: true });
     return status < 400 && isShown ? inner : null;
   }
+
+  /** @type {(frame: Element) => boolean} Whether it is shown and from another origin, so that a reply may name it. */
+  const isForeign = (frame) =>
+    frame.clientWidth > 1 &&
+    frame.clientHeight > 1 &&
+    (URL.parse(frame.getAttribute("src") ?? "", frame.baseURI)?.origin ?? location.origin) !== location.origin;
 
   /**
    * Visits the elements of the document, of its open shadow roots and of its frames.
@@ -162,6 +177,8 @@
     const shadowRoots = [];
     /** @type {Element[]} */
     const hidden = [];
+    /** @type {Element[]} */
+    const sentinels = [];
     /** @type {ChildNode[]} */
     const unseen = [...document.querySelectorAll(UNSEEN)];
     /** @type {[Element, string][]} */
@@ -183,12 +200,17 @@
         return false;
       }
       doubtful.push([element, doubtfulStyle(element, style)]);
+      // Links and pictures are watched too, to be fetched in good time.
+      if (watched.has(element) && element.matches("div, li, span") && element.textContent.trim().length < 20) {
+        sentinels.push(element);
+      }
       if (element.shadowRoot) shadowRoots.push(element.shadowRoot);
       const inner = framed(element);
       if (inner) frames.push([element, inner]);
-      else if (element.localName === "iframe") hidden.push(element);
+      else if (element.localName === "iframe" && !isForeign(element)) hidden.push(element);
       return true;
     });
+    for (const element of sentinels) element.toggleAttribute("data-occamflow-watched", true);
     for (const element of hidden) element.toggleAttribute("hidden", true);
     for (const [element, declarations] of doubtful) {
       if (declarations) element.setAttribute("style", `${element.getAttribute("style") ?? ""};${declarations}`);
@@ -212,5 +234,5 @@
     for (const { name, value } of items) if (localStorage.getItem(name) === null) localStorage.setItem(name, value);
   }
 
-  Object.defineProperty(window, "occamflow", { value: Object.freeze({ progress, snapshot, restore }) });
+  Object.defineProperty(window, "occamflow", { value: Object.freeze({ progress, snapshot, restore, walk }) });
 })();

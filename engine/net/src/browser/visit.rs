@@ -1,4 +1,4 @@
-//! One page, from navigation to its settled HTML.
+//! One page, from navigation through any actions to its settled HTML.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -9,13 +9,14 @@ use chromiumoxide::cdp::browser_protocol::fetch::{
     FailRequestParams, HeaderEntry,
 };
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
-use chromiumoxide::cdp::browser_protocol::page::{HandleJavaScriptDialogParams, NavigateParams};
-use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use chromiumoxide::cdp::browser_protocol::page::{
+    AddScriptToEvaluateOnNewDocumentParams, HandleJavaScriptDialogParams, NavigateParams,
+};
 use futures_util::future::{BoxFuture, FutureExt, pending};
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
-use serde::de::DeserializeOwned;
 use url::Url;
 
+use super::actions::{self, Action, Effect, Miss, Reason, Report, Sequence, perform};
 use super::devtools::DevTools;
 use super::events::{Challenge, Event, Frame, Paused};
 use super::file::{forbids_scripts, is_file, read_file};
@@ -27,7 +28,12 @@ use crate::http::{RENDERED_HTML, Request, Response};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(15);
 
-pub(super) async fn visit(mut tab: Tab, access: &Access, request: &Request) -> Result<Response, NetError> {
+pub(super) async fn visit(
+    mut tab: Tab,
+    access: &Access,
+    request: &Request,
+    actions: &[Action],
+) -> Result<(Response, Report), NetError> {
     let mut visit = Visit {
         page: &tab.page,
         gate: &tab.gate,
@@ -40,7 +46,12 @@ pub(super) async fn visit(mut tab: Tab, access: &Access, request: &Request) -> R
         unanswered: HashMap::new(),
         settling: Settling::new(Instant::now()),
         question: pending().boxed(),
+        sequence: Sequence::new(actions),
+        is_acting: false,
     };
+    if !actions.is_empty() {
+        tab.page.call(AddScriptToEvaluateOnNewDocumentParams::new(actions::SCRIPT)).await?;
+    }
     tab.page.send(NavigateParams::new(request.url.as_str()));
     let mut serving = std::pin::pin!(tab.gate.serve(access, request));
     loop {
@@ -55,7 +66,7 @@ pub(super) async fn visit(mut tab: Tab, access: &Access, request: &Request) -> R
             answer = &mut visit.question => visit.on_answer(answer)?,
         };
         if let Some(response) = outcome {
-            return Ok(response);
+            return Ok((response, visit.sequence.finish()));
         }
     }
 }
@@ -78,6 +89,9 @@ struct Visit<'a> {
     unanswered: HashMap<String, Instant>,
     settling: Settling,
     question: BoxFuture<'static, Answer>,
+    sequence: Sequence<'a>,
+    /// `question` is an action, which has to run to its end even if it leads to another document.
+    is_acting: bool,
 }
 
 struct Load {
@@ -85,10 +99,13 @@ struct Load {
     url: Url,
     head: Option<Response>,
     received: usize,
+    /// It may yet replace the document that is shown.
+    is_pending: bool,
 }
 
 enum Answer {
     Progress(Progress),
+    Acted(Result<Effect, NetError>),
     Html(Result<Option<String>, NetError>),
     File(Result<Response, NetError>),
 }
@@ -123,11 +140,33 @@ impl Visit<'_> {
             Event::Moved { frame_id, url } if frame_id == self.main_frame => {
                 self.shown = self.shown.take().map(|shown| Response { url, ..shown });
             }
-            Event::Dialog {} => self.page.send(HandleJavaScriptDialogParams::new(false)),
+            Event::Dialog { r#type } => return Ok(self.on_dialog(&r#type)),
+            Event::Popup { url } => return Ok(self.stop_at(Miss::opening(Reason::Popup, &url))),
+            Event::Download { url } => return Ok(self.stop_at(Miss::opening(Reason::Download, &url))),
             Event::Crashed {} => return Err(NetError::render("the page crashed")),
             Event::Navigated { .. } | Event::Moved { .. } => {}
         }
         Ok(None)
+    }
+
+    /// Nothing is ever confirmed, but that a page may be left.
+    fn on_dialog(&mut self, kind: &str) -> Option<Response> {
+        self.page.send(HandleJavaScriptDialogParams::new(kind == "beforeunload"));
+        match kind {
+            "beforeunload" => {}
+            "alert" => self.sequence.report.dismissed_alert |= self.sequence.has_begun(),
+            _ => return self.stop_at(Reason::Dialog.into()),
+        }
+        None
+    }
+
+    /// Ends the visit without its page, if an action is to blame. What a page does before the first is its own affair.
+    fn stop_at(&mut self, miss: Miss) -> Option<Response> {
+        if !self.sequence.has_begun() {
+            return None;
+        }
+        self.sequence.note(Effect::Missed(miss));
+        self.shown.take()
     }
 
     /// Only the gate is answered. A site gets its credentials unasked, or not at all.
@@ -169,13 +208,14 @@ impl Visit<'_> {
                 self.request.check_redirect(&url).await?;
             }
             self.hops += 1;
-            self.load = Some(Load { network_id: paused.network_id, url, head: None, received: 0 });
+            self.load = Some(Load { network_id: paused.network_id, url, head: None, received: 0, is_pending: true });
         } else if let (true, Some(status), Some(load)) = (is_main, paused.response_status_code, &mut self.load) {
             let fields = paused.response_headers.into_iter();
             let headers = fields.filter_map(|field| field.name.parse().ok().zip(field.value.parse().ok())).collect();
             let head = Response { redirects: self.hops - 1, ..Response::new(url, status, headers, Bytes::new()) };
-            if (is_file(&head) && self.shown.is_none()) || forbids_scripts(&head) {
+            if (is_file(&head) && (self.shown.is_none() || self.sequence.has_begun())) || forbids_scripts(&head) {
                 let file = read_file(self.page.clone(), paused.request_id, head, self.limit);
+                self.is_acting = false;
                 self.question = file.map(Answer::File).boxed();
                 return Ok(());
             }
@@ -203,7 +243,9 @@ impl Visit<'_> {
             self.settling.note_activity(Instant::now());
         }
         let load = self.load.as_mut().filter(|load| load.network_id == Some(request_id));
-        let Some((load, error)) = load.zip(error) else { return Ok(None) };
+        let Some(load) = load else { return Ok(None) };
+        load.is_pending = false;
+        let Some(error) = error else { return Ok(None) };
         match (error.trim_start_matches("net::"), load.head.take()) {
             // A download, or a navigation that another replaced: the document that was there stays.
             ("ERR_ABORTED", _) if self.shown.is_some() => Ok(None),
@@ -228,7 +270,12 @@ impl Visit<'_> {
         self.shown = head.map(|head| Response { url, ..head });
         self.unanswered.retain(|id, _| self.load.as_ref().is_some_and(|load| load.network_id.as_ref() == Some(id)));
         self.settling = Settling::new(Instant::now());
-        self.question = if self.shown.is_some() { self.ask_progress() } else { pending().boxed() };
+        if let Some(load) = &mut self.load {
+            load.is_pending = false;
+        }
+        if !self.is_acting {
+            self.question = if self.shown.is_some() { self.ask_progress() } else { pending().boxed() };
+        }
     }
 
     fn on_answer(&mut self, answer: Answer) -> Outcome {
@@ -243,30 +290,46 @@ impl Visit<'_> {
             }
             // A question fails when the document is being replaced, and then a new one is on its way.
             Answer::Html(Err(error)) if newest_request.is_none() => return Err(error),
-            Answer::Progress(progress) if self.settling.is_done(progress, newest_request, Instant::now()) => {
-                evaluate(self.page.clone(), format!("occamflow.snapshot({})", self.limit)).map(Answer::Html).boxed()
+            Answer::Acted(effect) => {
+                self.sequence.note(effect?);
+                self.is_acting = false;
+                self.settling = Settling::new(Instant::now());
+                self.ask_progress()
+            }
+            Answer::Progress(progress)
+                if self.settling.is_done(progress, newest_request, Instant::now()) && !self.is_leaving() =>
+            {
+                self.act_or_read()
             }
             Answer::Progress(_) | Answer::Html(Err(_)) => self.ask_progress(),
         };
         Ok(None)
     }
 
+    /// Whether an action has asked for another page, which is then waited for however slow it is.
+    fn is_leaving(&self) -> bool {
+        self.sequence.has_begun() && self.load.as_ref().is_some_and(|load| load.is_pending)
+    }
+
+    fn act_or_read(&mut self) -> BoxFuture<'static, Answer> {
+        if self.shown.as_ref().is_some_and(Response::is_success)
+            && let Some(action) = self.sequence.next()
+        {
+            self.is_acting = true;
+            // Each action may be redirected as often as a read. Where it leads is checked as a redirect is.
+            self.hops = 1;
+            return perform(self.page.clone(), action).map(Answer::Acted).boxed();
+        }
+        let snapshot = format!("window.occamflowChanges?.mark(), occamflow.snapshot({})", self.limit);
+        self.page.evaluate(snapshot).map(Answer::Html).boxed()
+    }
+
     fn ask_progress(&self) -> BoxFuture<'static, Answer> {
-        let asked = evaluate::<Progress>(self.page.clone(), "occamflow.progress()".into());
+        let asked = self.page.evaluate::<Progress>("occamflow.progress()".into());
         tokio::time::sleep(POLL_INTERVAL)
             .then(|()| asked)
             .map(|progress| Answer::Progress(progress.unwrap_or_default()))
             .boxed()
-    }
-}
-
-async fn evaluate<T: DeserializeOwned>(page: DevTools, expression: String) -> Result<T, NetError> {
-    let options =
-        EvaluateParams { await_promise: Some(true), return_by_value: Some(true), ..EvaluateParams::new(expression) };
-    let evaluated = page.call(options).await?;
-    match evaluated.exception_details {
-        None => serde_json::from_value(evaluated.result.value.unwrap_or_default()).map_err(NetError::render),
-        Some(exception) => Err(NetError::render(exception.text)),
     }
 }
 

@@ -54,6 +54,8 @@ pub(super) struct SessionFile {
     #[serde(default)]
     headers: BTreeMap<String, String>,
     storage_state: Option<StorageState>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    allow_actions: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -65,9 +67,9 @@ enum StorageState {
 }
 
 impl SessionFile {
-    pub fn new(hosts: &[HostPattern], headers: BTreeMap<String, String>, state: State) -> Self {
+    pub fn new(hosts: &[HostPattern], headers: BTreeMap<String, String>, state: State, allow_actions: bool) -> Self {
         let hosts = hosts.iter().map(ToString::to_string).collect();
-        Self { version: Some(VERSION), hosts, headers, storage_state: Some(StorageState::Inline(state)) }
+        Self { version: Some(VERSION), hosts, headers, storage_state: Some(StorageState::Inline(state)), allow_actions }
     }
 
     fn open(self, folder: &Path) -> Result<Session, String> {
@@ -99,7 +101,7 @@ impl SessionFile {
             }
         }
         let State { cookies, origins } = state.within(&hosts);
-        Ok(Session { hosts, headers, cookies, origins })
+        Ok(Session { hosts, headers, cookies, origins, allows_actions: self.allow_actions })
     }
 }
 

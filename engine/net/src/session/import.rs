@@ -13,6 +13,8 @@ pub struct Import {
     /// The hosts to keep; if empty, all that the export names.
     pub hosts: Vec<HostPattern>,
     pub headers: BTreeMap<String, String>,
+    /// Whether occam_browse may click and type with the session.
+    pub allow_actions: bool,
 }
 
 impl Import {
@@ -31,7 +33,7 @@ impl Import {
         if state.cookies.is_empty() && state.origins.is_empty() && self.headers.is_empty() {
             return Err("the file has no unexpired cookie and no local storage for its hosts".into());
         }
-        Ok(SessionFile::new(&hosts, self.headers, state))
+        Ok(SessionFile::new(&hosts, self.headers, state, self.allow_actions))
     }
 }
 

@@ -28,11 +28,17 @@ pub struct Session {
     /// Already narrowed to `hosts`, so that ordinary cookie rules keep them there.
     pub(crate) cookies: Vec<Cookie>,
     pub(crate) origins: Vec<Origin>,
+    allows_actions: bool,
 }
 
 impl Session {
     pub fn hosts(&self) -> &[HostPattern] {
         &self.hosts
+    }
+
+    /// Whether its owner lets a caller click and type with it.
+    pub fn allows_actions(&self) -> bool {
+        self.allows_actions
     }
 
     /// The headers for a request to `url` made on the way from `start`. What began encrypted never goes in the clear.
@@ -79,7 +85,8 @@ impl Session {
 impl fmt::Display for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hosts = self.hosts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        write!(f, "{hosts} (cookies: {}, headers: {})", self.cookies.len(), self.headers.len())
+        let actions = if self.allows_actions { ", actions allowed" } else { "" };
+        write!(f, "{hosts} (cookies: {}, headers: {}{actions})", self.cookies.len(), self.headers.len())
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flow::{Call, Code, Data, Json, NoSettings, Object, Operator, Work, object};
 use formats::Page;
-use html::{Verdict, extract};
+use html::extract;
 use runtime::{Attempt, may_pass_higher};
 use serde_json::json;
 
@@ -46,10 +46,10 @@ fn probe(attempt: &Attempt) -> Probe {
     let failure = attempt.check().err();
     let code = failure.as_ref().map(|failure| failure.code);
     let dom = page.as_deref().and_then(Page::html).map(|html| html.dom());
-    let is_shell =
-        code == Some(Code::ThinExtract) && page.as_ref().is_some_and(|page| page.verdict() == Verdict::ScriptShell);
+    let is_shell = matches!(code, None | Some(Code::ThinExtract)) && attempt.needs_browser();
     let is_paywalled = attempt.status == 402 || dom.is_some_and(extract::is_paywalled);
     let (backend, extractability) = match &failure {
+        None if is_shell => ("browser", 0.5),
         None => ("http", page.as_deref().map_or(0.0, fullness) * if is_paywalled { 0.5 } else { 1.0 }),
         Some(failure) if !may_pass_higher(failure, &attempt.origin.final_url) => ("none", 0.0),
         Some(_) if is_shell => ("browser", 0.4),
@@ -59,6 +59,7 @@ fn probe(attempt: &Attempt) -> Probe {
         None => dom.map_or("document".into(), |dom| json!(extract::page_class(dom))),
         Some(Code::ThinExtract) => if is_shell { "script_shell" } else { "empty" }.into(),
         Some(Code::CaptchaOrChallenge) => "challenge".into(),
+        Some(Code::ConsentRequired) => "consent".into(),
         Some(Code::RequiresLogin | Code::Http(401)) => "login".into(),
         Some(Code::UnsupportedContentType) => "unsupported".into(),
         _ => "error".into(),

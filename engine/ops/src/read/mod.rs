@@ -1,6 +1,7 @@
 //! From a URL to a document.
 
 mod acquire;
+mod browse;
 mod cache;
 mod escalate;
 mod exactly_one;
@@ -9,6 +10,6 @@ mod select;
 
 pub fn register(library: &mut flow::Library) {
     library.add::<exactly_one::ExactlyOne>().add::<cache::Cache>();
-    library.add::<acquire::Acquire>().add::<escalate::Escalate>();
+    library.add::<acquire::Acquire>().add::<browse::Browse>().add::<escalate::Escalate>();
     library.add::<postprocess::Postprocess>().add::<select::Select>();
 }

@@ -48,6 +48,11 @@ impl Operator for Replay {
                 return Ok(List(Vec::new()));
             }
             let statement = &exhibit.presented.statement;
+            if statement.options.contains_key("actions") {
+                let problem =
+                    "cannot be live for a receipt of occam_browse, whose actions are never repeated. Use offline";
+                return Err(Failure::invalid_argument("mode", problem));
+            }
             let part = if is_replayable(statement) {
                 settings.part.as_deref().unwrap_or("read_shaped")
             } else {

@@ -8,7 +8,7 @@ use html::{Html, Verdict};
 use net::{Policy, Response};
 use serde_json::json;
 
-use super::{Body, Route, admission::PageSlot};
+use super::{Body, Route, admission::PageSlot, frames::ReadFrame};
 use crate::{
     reply::{Notes, with_status},
     values::{Link, Origin, Playbook},
@@ -24,6 +24,9 @@ pub struct Attempt {
     /// Becomes the start of the document's `steps`.
     pub steps: Object,
     pub notes: Notes,
+    pub(super) frames: Vec<ReadFrame>,
+    /// After a last action that scrolled: whether it reached the end.
+    pub(super) is_scrolled_to_end: Option<bool>,
     retry_after: Option<Duration>,
     is_replayed: bool,
     page: Arc<PageSlot>,
@@ -47,6 +50,8 @@ impl Attempt {
             latency,
             steps,
             notes: Notes::default(),
+            frames: Vec::new(),
+            is_scrolled_to_end: None,
             page,
         }
     }
@@ -58,6 +63,9 @@ impl Attempt {
             (_, status @ 300..) => {
                 return Err(self.fail(Code::Http(status), format_args!("The server answered {status}")));
             }
+            (Ok(verdict), _) if self.is_consent_wall(verdict) => {
+                (Code::ConsentRequired, "The page is only a request for consent to tracking")
+            }
             (Ok(Verdict::LoginWall), _) => (Code::RequiresLogin, "The page is only a sign-in form"),
             (Ok(verdict @ (Verdict::Thin | Verdict::ScriptShell)), _) if self.will_do(verdict) => return Ok(()),
             (Ok(Verdict::ScriptShell), _) => {
@@ -67,6 +75,12 @@ impl Attempt {
             (verdict, _) => return verdict.map(drop),
         };
         Err(self.fail(code, message))
+    }
+
+    /// Over HTTP, a shell with a banner may well have a page behind it.
+    fn is_consent_wall(&self, verdict: Verdict) -> bool {
+        let may_be_filled = verdict == Verdict::ScriptShell && self.origin.backend == "http";
+        verdict != Verdict::LoginWall && !may_be_filled && self.held_back(|held| held.is_consent_wall)
     }
 
     /// Whether a page that looks empty is of use all the same.
@@ -81,7 +95,8 @@ impl Attempt {
 
     /// Whether scripts that have not run would add to the page. Belongs on the CPU pool.
     pub fn needs_browser(&self) -> bool {
-        self.origin.backend == "http" && self.page().is_ok_and(|page| page.verdict() == Verdict::ScriptShell)
+        let is_shell = || self.page().is_ok_and(|page| page.verdict() == Verdict::ScriptShell);
+        self.origin.backend == "http" && (is_shell() || self.awaits_scripts())
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -134,7 +149,12 @@ impl Attempt {
     /// A failure that says where the attempt ended, as a negative receipt needs it.
     pub fn fail(&self, code: Code, message: impl std::fmt::Display) -> Failure {
         let failure = with_status(Failure::new(code, message), self.status, self.retry_after);
-        failure.field("url", self.origin.urls()).field("backend", self.backend())
+        let failure = failure.field("url", self.origin.urls());
+        // What actions led to is not the server's answer to the URL, so it must not be signed as that.
+        if self.steps.contains_key("actions") {
+            return failure;
+        }
+        failure.field("backend", self.backend())
     }
 
     /// What replies and receipts call its source. The ladder goes by `origin`, and so climbs a replay as it did live.

@@ -38,20 +38,63 @@ pub async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> 
 }
 
 pub async fn escalate(attempt: Attempt, call: &Call) -> Result<Attempt, Failure> {
+    match best_attempt(attempt.clone(), call).await {
+        Ok(best) => Ok(best.with_frames(call).await),
+        // With no browser to be had, a page that only holds frames is still as good as they are.
+        Err(failure) if failure.code == Code::ThinExtract && attempt.only_holds_frames() => {
+            let framed = attempt.with_frames(call).await;
+            if framed.frames.iter().any(|frame| !frame.blocks.is_empty()) { Ok(framed) } else { Err(failure) }
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+async fn best_attempt(attempt: Attempt, call: &Call) -> Result<Attempt, Failure> {
     let route = attempt.route.clone();
     let final_url = attempt.origin.final_url.clone();
     let latency = attempt.latency;
     let was_fetched = call.caller().local_page(&route.request.url).is_none();
     // The first try has climbed already if HTTP gave no attempt.
     let can_climb = route.policy == Policy::HttpThenBrowser && attempt.origin.backend == "http";
+    let is_held_to_http = route.policy == Policy::Http && was_fetched;
     match judged(attempt).await {
+        Ok(attempt) if can_climb && attempt.awaits_scripts() && !is_public_reference(&final_url) => {
+            Ok(with_scripts_run(attempt, call).await)
+        }
         Err(failure) if can_climb && may_pass_higher(&failure, &final_url) => {
             climb(&route, failure, latency, call).await
         }
-        Err(failure) if route.policy == Policy::Http && failure.code == Code::ThinExtract && was_fetched => {
+        Err(failure) if is_held_to_http && failure.code == Code::ThinExtract => {
             Err(failure.decide("use_browser", "If scripts fill this page, backend_policy browser reads it."))
         }
+        Err(failure) if is_held_to_http && failure.code == Code::ConsentRequired => {
+            Err(failure.decide("use_browser", "If the page lets consent be refused, backend_policy browser does that."))
+        }
         outcome => outcome,
+    }
+}
+
+/// The browser's version of a page that is usable as it is, and that stands if the browser does no better.
+async fn with_scripts_run(mut over_http: Attempt, call: &Call) -> Attempt {
+    let mut route = over_http.route.clone();
+    let now = Instant::now();
+    route.request.deadline = now + route.request.deadline.saturating_duration_since(now) / 2;
+    let mut recovery = Recovery::default();
+    match recovery.try_rung("browser", route.in_browser(call)).await {
+        Ok(mut in_browser) => {
+            recovery.note_first(Some(Code::ThinExtract), over_http.latency);
+            in_browser.notes.set("recovery", recovery.0);
+            in_browser
+        }
+        Err(failure) => {
+            recovery.note_first(None, over_http.latency);
+            over_http.notes.set("recovery", recovery.0);
+            if failure.code == Code::WorkersUnavailable {
+                let install = advise(failure).decisions[0].clone();
+                over_http.notes.decide(install.action, install.reason);
+            }
+            over_http
+        }
     }
 }
 
@@ -62,7 +105,7 @@ async fn judged(attempt: Attempt) -> Result<Attempt, Failure> {
 /// Tries the rungs above HTTP, which has failed after `latency`.
 async fn climb(route: &Route, over_http: Failure, latency: Duration, call: &Call) -> Result<Attempt, Failure> {
     let mut recovery = Recovery::default();
-    recovery.note("http", Some(&over_http), latency);
+    recovery.note_first(Some(over_http.code), latency);
     let outcome = higher_rungs(route, over_http, &mut recovery, call).await;
     recovery.add_to(outcome)
 }
@@ -83,6 +126,8 @@ async fn higher_rungs(
         && provider.takes(&route.request)
         && !is_final(&over_http)
         && !is_final(&in_browser)
+        // A provider might give the consent.
+        && ![over_http.code, in_browser.code].contains(&Code::ConsentRequired)
     {
         let backend = format!("managed_{}", provider.name());
         let started = Instant::now();
@@ -102,7 +147,7 @@ async fn higher_rungs(
 
 /// Whether a browser could do better than this failure of the HTTP rung.
 pub fn may_pass_higher(failure: &Failure, url: &Url) -> bool {
-    let codes = [Code::ThinExtract, Code::CaptchaOrChallenge, Code::Http(403), Code::Http(503)];
+    let codes = [Code::ThinExtract, Code::ConsentRequired, Code::CaptchaOrChallenge, Code::Http(403), Code::Http(503)];
     codes.contains(&failure.code) && !is_final(failure) && !is_public_reference(url)
 }
 
@@ -140,7 +185,7 @@ fn more_informative(over_http: Failure, in_browser: Failure) -> Failure {
 fn rank(code: Code) -> u8 {
     match code {
         Code::RequiresLogin | Code::Http(401) | Code::Http(403) => 0,
-        Code::CaptchaOrChallenge => 1,
+        Code::CaptchaOrChallenge | Code::ConsentRequired => 1,
         Code::TlsError => 2,
         Code::ThinExtract => 6,
         Code::Timeout | Code::NetworkError | Code::DnsError | Code::ExtractionFailed => 7,
@@ -156,11 +201,15 @@ fn rank(code: Code) -> u8 {
 struct Recovery(Vec<Json>);
 
 impl Recovery {
-    fn note(&mut self, backend: &str, failure: Option<&Failure>, latency: Duration) {
-        let code = failure.map(|failure| &failure.code);
+    /// Of the HTTP rung.
+    fn note_first(&mut self, code: Option<Code>, latency: Duration) {
+        self.0.insert(0, Self::rung("http", code, latency));
+    }
+
+    fn rung(backend: &str, code: Option<Code>, latency: Duration) -> Json {
         let latency = latency.as_millis() as u64;
-        let rung = json!({ "backend": backend, "usable": code.is_none(), "failureCode": code, "latencyMs": latency });
-        self.0.push(object(rung).into());
+        object(json!({ "backend": backend, "usable": code.is_none(), "failureCode": code, "latencyMs": latency }))
+            .into()
     }
 
     async fn try_rung(
@@ -170,7 +219,7 @@ impl Recovery {
     ) -> Result<Attempt, Failure> {
         let started = Instant::now();
         let outcome = async { judged(fetch.await?).await }.await;
-        self.note(backend, outcome.as_ref().err(), started.elapsed());
+        self.0.push(Self::rung(backend, outcome.as_ref().err().map(|failure| failure.code), started.elapsed()));
         outcome
     }
 

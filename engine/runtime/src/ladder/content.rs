@@ -6,7 +6,7 @@ use doc::Content;
 use flow::{Call, Failure, on_cpu};
 use formats::Page;
 
-use super::{Attempt, child};
+use super::{Attempt, child, frames};
 use crate::{
     call::{CallContext, usual_budget},
     values::{Document, Extras, Origin},
@@ -45,7 +45,12 @@ impl Attempt {
         let Self { route, origin, steps, notes, .. } = &mut self;
         let by_playbook =
             route.playbook.as_ref().and_then(|playbook| playbook.apply(page.html()?, &origin.final_url, steps, notes));
-        let content = by_playbook.unwrap_or_else(|| page.content());
+        let content = by_playbook.unwrap_or_else(|| {
+            let mut content = page.content();
+            frames::splice(&mut content.blocks, &self.frames);
+            self.note_held_back(page);
+            content
+        });
         if content.blocks.is_empty() {
             return Err(self.too_thin("The page has no text"));
         }

@@ -2,10 +2,13 @@
 
 mod admission;
 mod attempt;
+mod browse;
 mod child;
 mod climb;
 mod content;
+mod frames;
 mod llms_txt;
+mod more;
 mod parsed;
 mod route;
 

@@ -15,7 +15,6 @@ use url::{Position, Url};
 use super::attempt::Attempt;
 use crate::{
     call::{CallContext, Caller, Redirect, RedirectCheck, parse_url, url_argument, without_password},
-    reply::net_failure,
     values::{Link, Origin, Playbook},
 };
 
@@ -97,12 +96,6 @@ impl Route {
                 None => return Ok(attempt),
             }
         }
-    }
-
-    pub async fn in_browser(&self, call: &Call) -> Result<Attempt, Failure> {
-        let started = Instant::now();
-        let response = call.services().net.render(&self.request).await.map_err(net_failure)?;
-        Ok(self.attempt("browser", response, started, call).await)
     }
 
     pub async fn attempt(&self, backend: &str, response: Response, started: Instant, call: &Call) -> Attempt {

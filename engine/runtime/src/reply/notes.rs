@@ -30,6 +30,10 @@ impl Notes {
         }
     }
 
+    pub fn warns(&self, warning: &str) -> bool {
+        self.warnings.contains(&warning)
+    }
+
     /// Says what the caller should do next, and why.
     pub fn decide(&mut self, action: impl Into<String>, reason: impl Into<String>) {
         self.add_decision(Decision::new(action, reason));

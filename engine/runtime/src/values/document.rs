@@ -206,6 +206,7 @@ pub(super) const READ_FIELDS: &[&str] = &[
     "meta",
     "recovery",
     "more",
+    "moreOmitted",
     "llmsTxt",
     "playbookId",
     "duplicateBlocks",

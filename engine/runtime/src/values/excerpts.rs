@@ -119,7 +119,8 @@ impl Envelope {
         }
         let item = |document: &Document| {
             let title = doc::text::shortened(document.title(), MAX_TITLE_CHARS);
-            ITEM_TOKENS + tokens::count_json(&[&document.origin().requested, &title])
+            let more = document.notes.get("more").map_or(0, tokens::count_json);
+            ITEM_TOKENS + more + tokens::count_json(&[&document.origin().requested, &title])
         };
         let listed_failures = if settings.only_contributing { MAX_FAILURES_LISTED } else { usize::MAX };
         let failures = documents.failures().take(listed_failures);

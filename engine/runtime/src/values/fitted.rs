@@ -206,7 +206,12 @@ fn sent_tokens(markdown: &str, spent: usize) -> usize {
 
 fn report(fitted: &fit::Fitted, notes: &mut Notes) {
     notes.set("focus", &fitted.focus);
-    notes.set("completeness", fitted.completeness);
+    let mut completeness = fitted.completeness;
+    // That nothing was cut shows nothing where the page itself holds some back.
+    if completeness == Some(Completeness::COMPLETE) && fitted.compile.omitted.is_none() && holds_back(notes) {
+        completeness = Some(Completeness { status: "unknown", ..Completeness::COMPLETE });
+    }
+    notes.set("completeness", completeness);
     notes.set("nextCursor", fitted.next_cursor.map(|cursor| cursor.to_string()));
     if fitted.page_changed {
         notes.warn("page_changed");
@@ -217,6 +222,13 @@ fn report(fitted: &fit::Fitted, notes: &mut Notes) {
     if let Some((action, reason)) = next_step(fitted) {
         notes.decide(action, reason);
     }
+    if notes.get("more").is_some() {
+        notes.decide("open_more", "For the rest, read a url in more, or pass its action to occam_browse.");
+    }
+}
+
+fn holds_back(notes: &Notes) -> bool {
+    notes.get("more").is_some() || notes.warns("scripts_not_run") || notes.warns("still_loading")
 }
 
 fn next_step(fitted: &fit::Fitted) -> Option<(&'static str, String)> {

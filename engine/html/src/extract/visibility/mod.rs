@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
         if named.is_some() && !is_shown_when_wide(classes) {
             return named;
         }
-        if dom.first_child(element).is_none() && dom.name(element) != Some(&tag!("img")) {
+        if dom.first_child(element).is_none() && !matches!(dom.name(element), Some(&(tag!("img") | tag!("iframe")))) {
             return None;
         }
         let mut style = self.cascade.style_of(element, inline, !ink.is_legible());
@@ -126,7 +126,6 @@ fn has_no_text(dom: &Dom, element: NodeId) -> bool {
             | tag!("canvas")
             | tag!("video")
             | tag!("audio")
-            | tag!("iframe")
             | tag!("select")
             | tag!("datalist")
             | tag!("rp")),

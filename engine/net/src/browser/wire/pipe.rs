@@ -23,8 +23,12 @@ pub struct Wire {
 
 impl Wire {
     /// Chromium reads descriptor 3 and writes 4. A shell moves the pipes there, and then becomes Chromium.
+    ///
+    /// It also limits the writable memory of each of Chromium's processes to 1 GiB, since V8's own limit leaves out
+    /// ArrayBuffers. That can only fail where the limit is lower already.
     pub fn command(executable: &Path) -> Command {
-        const SCRIPT: &str = r#"exec "$@" --remote-debugging-pipe 3<&0 4>&1 </dev/null >/dev/null"#;
+        const SCRIPT: &str =
+            r#"ulimit -d 1048576 2>/dev/null; exec "$@" --remote-debugging-pipe 3<&0 4>&1 </dev/null >/dev/null"#;
         let mut command = Command::new("/bin/sh");
         command.args(["-c", SCRIPT, "sh"]).arg(executable).stdin(Stdio::piped()).stdout(Stdio::piped());
         command
