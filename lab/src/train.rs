@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
+use html::extract::MIN_SECOND_LOOK;
 use html::extract::context::Context;
 use html::extract::features::Features;
 use html::extract::model::{Forest, Lexicon, Model};
@@ -37,14 +38,21 @@ pub fn run(samples: &[Sample], seed: u64, write: bool, explain: Option<&Path>) -
 
     let examples = Examples::of(&lessons);
     let readings = readings(&lessons, &examples);
-    let (first_probabilities, first) = fit_stage(&readings, first_table(&readings), FIRST_TREES, seed, write);
+    let (mut first_probabilities, first) = fit_stage(&readings, first_table(&readings), FIRST_TREES, seed, write);
+    let is_clutter = readings.iter().flat_map(|reading| &reading.features.is_clutter);
+    first_probabilities.iter_mut().zip(is_clutter).filter(|(_, is)| **is).for_each(|(first, _)| *first = 0.0);
 
     let mut table = Table::default();
     for reading in &readings {
         let context = Context::of(&reading.features, &first_probabilities[reading.rows.clone()]);
         (0..reading.rows.len()).for_each(|unit| table.add_row(|row| context.describe(unit, row)));
     }
-    let (probabilities, second) = fit_stage(&readings, table, SECOND_TREES, seed, write);
+    let (mut probabilities, second) = fit_stage(&readings, table, SECOND_TREES, seed, write);
+    for (probability, &first) in probabilities.iter_mut().zip(&first_probabilities) {
+        if first < MIN_SECOND_LOOK {
+            *probability = first;
+        }
+    }
 
     report(&readings, &probabilities, explain)?;
     if let (Some(first), Some(second)) = (first, second) {

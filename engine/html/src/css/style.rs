@@ -76,9 +76,14 @@ impl Style {
         let mut style = Self::default();
         let mut color = None;
         let mut background = None;
-        for (property, value) in declarations.split(';').filter_map(|declaration| declaration.split_once(':')) {
-            let property = property.trim_ascii().trim_start_matches("-webkit-");
-            let (value, is_important) = value.split_once('!').map_or((value, false), |(value, _)| (value, true));
+        for (property, value) in
+            declarations.split(';').filter_map(|declaration| declaration.trim_ascii().split_once(':'))
+        {
+            let property = property.trim_ascii();
+            let property = property.strip_prefix("-webkit-").unwrap_or(property);
+            let (value, is_important) = value
+                .strip_suffix("important")
+                .map_or((value, false), |value| (value.trim_end_matches([' ', '!']), true));
             let value = value.trim_ascii();
             match property {
                 "color" => color = Some(value),

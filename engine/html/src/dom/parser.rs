@@ -216,7 +216,21 @@ fn is_formatting(name: &LocalName) -> bool {
 }
 
 fn atom<'a>(atoms: &mut FxHashMap<&'a str, LocalName>, name: &'a str) -> LocalName {
-    atoms.entry(name).or_insert_with(|| name.to_ascii_lowercase().into()).clone()
+    // These are two thirds of all names.
+    match name {
+        "a" => local_name!("a"),
+        "p" => local_name!("p"),
+        "li" => local_name!("li"),
+        "id" => local_name!("id"),
+        "div" => local_name!("div"),
+        "span" => local_name!("span"),
+        "href" => local_name!("href"),
+        "class" => local_name!("class"),
+        _ => match atoms.get(name) {
+            Some(known) => known.clone(),
+            None => atoms.entry(name).or_insert(name.to_ascii_lowercase().into()).clone(),
+        },
+    }
 }
 
 fn decode(text: &str, context: Context) -> Cow<'_, str> {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PageClass;
 use super::backbone::Backbone;
+use super::clutter;
 use super::hints::{Hint, Hints};
 use super::metadata::{Metas, stated_canonical, stated_title};
 use super::model::{Lexicon, Lexicons, Row, sigmoid};
@@ -46,6 +47,8 @@ pub struct Features<'a> {
     pub outline: &'a Outline,
     /// The unit that is the page's own heading.
     pub headline: Option<usize>,
+    /// For each unit, whether the markup declares it not to be content.
+    pub is_clutter: Vec<bool>,
     /// The score of each page class.
     classes: Vec<f32>,
     /// What the classes were judged by.
@@ -135,6 +138,7 @@ impl<'a> Features<'a> {
             backbone: Backbone::of(outline, likely_prose),
             teasers: Running::of(units().map(|unit| f32::from(outline.is_teaser(unit)))),
             controls: Running::of(units().map(|unit| f32::from(is_control(unit)))),
+            is_clutter: clutter::declared(dom, outline, headline),
             known_words: known as f32 / all as f32,
             is_news: dom.script_data().any(|data| data.contains("NewsArticle\"")),
             outline,

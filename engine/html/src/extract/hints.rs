@@ -1,5 +1,6 @@
 //! What an element's tag, role and class names suggest that it is for.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use html5ever::{LocalName, local_name as tag};
@@ -180,15 +181,57 @@ impl Hints {
 }
 
 /// What the markup of one element says.
+#[derive(Clone, Copy)]
 pub struct Markup {
     pub hints: Hints,
     /// Equal for elements that are made from one template.
     pub shape: Word,
 }
 
+/// Reads markup, and remembers it for the many elements that have only a tag and classes that were met before.
+#[derive(Default)]
+pub struct MarkupReader<'a> {
+    known: FxHashMap<(&'a LocalName, &'a str), (Markup, Range<usize>)>,
+}
+
+impl<'a> MarkupReader<'a> {
+    /// Also appends the words of the element's tag and names to `words`, which must be the same list each time.
+    pub fn read(&mut self, dom: &'a Dom, element: NodeId, words: &mut Vec<Word>) -> Markup {
+        let mut classes = "";
+        for (attribute, value) in dom.named_attrs(element) {
+            match *attribute {
+                tag!("class") if classes.is_empty() => classes = value,
+                _ if is_telling(attribute) => return Markup::read(dom, element, words),
+                _ => {}
+            }
+        }
+        let Some(name) = dom.name(element) else { return Markup::read(dom, element, words) };
+        if let Some((markup, known_words)) = self.known.get(&(name, classes)) {
+            words.extend_from_within(known_words.clone());
+            return *markup;
+        }
+        let start = words.len();
+        let markup = Markup::read(dom, element, words);
+        self.known.insert((name, classes), (markup, start..words.len()));
+        markup
+    }
+}
+
+fn is_telling(attribute: &LocalName) -> bool {
+    matches!(
+        *attribute,
+        tag!("class")
+            | tag!("id")
+            | tag!("role")
+            | tag!("aria-hidden")
+            | tag!("itemprop")
+            | tag!("itemtype")
+            | tag!("rel")
+    ) || &**attribute == "data-testid"
+}
+
 impl Markup {
-    /// Also appends the words of the element's tag and names to `words`.
-    pub fn read(dom: &Dom, element: NodeId, words: &mut Vec<Word>) -> Self {
+    fn read(dom: &Dom, element: NodeId, words: &mut Vec<Word>) -> Self {
         let start = words.len();
         let mut markup = Self { hints: Hints::default(), shape: mix(word(dom.tag(element)), '<' as u32) };
         markup.hints.add(dom.name(element).and_then(hint_of_tag));
@@ -202,7 +245,7 @@ impl Markup {
         if dom.tag(element).contains('-') {
             name_words(dom.tag(element), |name| note(&mut markup.hints, name));
         }
-        for (attribute, value) in dom.named_attrs(element) {
+        for (attribute, value) in dom.named_attrs(element).filter(|(attribute, _)| is_telling(attribute)) {
             match *attribute {
                 tag!("class") => {
                     let classes = value.split_ascii_whitespace().filter(|class| names_a_purpose(class));
@@ -215,14 +258,12 @@ impl Markup {
                     continue;
                 }
                 tag!("role") => markup.hints.add(hint_of_role(value)),
-                tag!("aria-hidden") if value == "true" => {
-                    markup.hints.add(Some(Hint::AriaHidden));
+                tag!("aria-hidden") => {
+                    markup.hints.add((value == "true").then_some(Hint::AriaHidden));
                     continue;
                 }
                 tag!("id") if is_slug(dom, element, value) => continue,
-                tag!("id") | tag!("itemprop") | tag!("itemtype") | tag!("rel") => {}
-                _ if &**attribute == "data-testid" => {}
-                _ => continue,
+                _ => {}
             }
             name_words(value, |name| note(&mut markup.hints, name));
         }

@@ -6,6 +6,7 @@
 
 mod backbone;
 pub mod choice;
+mod clutter;
 pub mod context;
 pub mod features;
 mod hints;
@@ -37,6 +38,9 @@ use self::features::Features;
 use self::model::Model;
 use self::outline::Outline;
 use crate::dom::Dom;
+
+/// A unit that the first forest finds less likely than this is not shown to the second.
+pub const MIN_SECOND_LOOK: f32 = 0.02;
 
 /// What a page is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -77,10 +81,15 @@ pub fn main_content(dom: &Dom) -> Selection {
 /// Each unit's probability of being content, by the built-in model.
 pub fn probabilities(features: &Features) -> Vec<f32> {
     let model = Model::built_in();
-    let count = features.outline.units.len();
-    let first = model.first.probabilities(count, |unit, row| features.describe(unit, row));
+    let mut probabilities = vec![0.0; features.outline.units.len()];
+    let open: Vec<_> = (0..probabilities.len()).filter(|&unit| !features.is_clutter[unit]).collect();
+    model.first.judge(&open, |unit, row| features.describe(unit, row), &mut probabilities);
+
+    let first = probabilities.clone();
     let context = Context::of(features, &first);
-    model.second.probabilities(count, |unit, row| context.describe(unit, row))
+    let open: Vec<_> = open.into_iter().filter(|&unit| first[unit] >= MIN_SECOND_LOOK).collect();
+    model.second.judge(&open, |unit, row| context.describe(unit, row), &mut probabilities);
+    probabilities
 }
 
 /// The model's guess, from the page's markup.

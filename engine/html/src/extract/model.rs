@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::words::Word;
 
 /// Units are scored this many at a time, a feature to a column, so that each comparison runs on a vector.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 
 /// Weights and leaves are whole thousandths of a log-odds.
 pub const SCALE: f32 = 1000.0;
@@ -93,30 +93,29 @@ impl Row for Lane<'_> {
 }
 
 impl Forest {
-    /// The probability that each of `count` units is main content.
-    pub fn probabilities(&self, count: usize, describe: impl Fn(usize, &mut Lane)) -> Vec<f32> {
+    /// Sets the probability that each of `units` is main content.
+    pub fn judge(&self, units: &[usize], describe: impl Fn(usize, &mut Lane), probabilities: &mut [f32]) {
         let mut columns = vec![[0.0; BATCH]; self.features];
-        let mut probabilities = Vec::with_capacity(count);
-        for start in (0..count).step_by(BATCH) {
-            let size = BATCH.min(count - start);
-            for lane in 0..size {
+        for batch in units.chunks(BATCH) {
+            for (lane, &unit) in batch.iter().enumerate() {
                 let mut row = Lane { columns: columns.iter_mut(), lane };
-                describe(start + lane, &mut row);
+                describe(unit, &mut row);
                 assert!(row.columns.next().is_none(), "{STALE}");
             }
-            probabilities.extend(self.sums(&columns)[..size].iter().map(|&sum| sigmoid(sum as f32 / SCALE)));
+            for (&unit, sum) in batch.iter().zip(self.sums(&columns)) {
+                probabilities[unit] = sigmoid(sum as f32 / SCALE);
+            }
         }
-        probabilities
     }
 
     fn sums(&self, columns: &[[f32; BATCH]]) -> [i32; BATCH] {
         let mut sums = [0; BATCH];
         for tree in &self.trees {
-            let splits = tree.splits.map(|(feature, threshold)| (&columns[usize::from(feature)], threshold));
             let mut leaves = [0u32; BATCH];
-            for (lane, leaf) in leaves.iter_mut().enumerate() {
-                *leaf =
-                    splits.iter().fold(0, |leaf, &(column, threshold)| 2 * leaf + u32::from(column[lane] > threshold));
+            for &(feature, threshold) in &tree.splits {
+                for (leaf, &value) in leaves.iter_mut().zip(&columns[usize::from(feature)]) {
+                    *leaf = 2 * *leaf + u32::from(value > threshold);
+                }
             }
             let values = &tree.leaves[..1 << DEPTH];
             for (sum, leaf) in sums.iter_mut().zip(leaves) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use html5ever::local_name as tag;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::hints::{Hint, Hints, Markup, heading_level};
+use super::hints::{Hint, Hints, Markup, MarkupReader, heading_level};
 use super::ranges::Running;
 use super::visibility;
 use super::words::{Count, Tally, Word, mix};
@@ -89,6 +89,12 @@ pub enum Contents {
     Blocks,
 }
 
+/// What an outline is made from.
+struct Source<'a> {
+    dom: &'a Dom,
+    markups: MarkupReader<'a>,
+}
+
 impl Outline {
     pub fn of(dom: &Dom) -> Self {
         let contents = contents(dom);
@@ -104,7 +110,7 @@ impl Outline {
             contents,
             running,
         };
-        outline.add_region(dom, dom.body(), 0, false);
+        outline.add_region(&mut Source { dom, markups: MarkupReader::default() }, dom.body(), 0, false);
         outline.relate_regions();
         outline
     }
@@ -166,11 +172,12 @@ impl Outline {
         region.tally.get(Count::Words) / self.regions[0].tally.get(Count::Words).max(1.0)
     }
 
-    fn add_region(&mut self, dom: &Dom, element: NodeId, parent: usize, in_link: bool) -> Tally {
+    fn add_region(&mut self, source: &mut Source, element: NodeId, parent: usize, in_link: bool) -> Tally {
+        let dom = source.dom;
         let index = self.regions.len();
         let first_unit = self.units.len();
         let first_word = self.words.len();
-        let Markup { hints, shape } = Markup::read(dom, element, &mut self.words);
+        let Markup { hints, shape } = source.markups.read(dom, element, &mut self.words);
         self.regions.push(Region {
             element,
             parent,
@@ -200,18 +207,18 @@ impl Outline {
                     breaks += 1;
                 }
                 if contents == Contents::Blocks {
-                    tally = tally + self.add_run(dom, run_start..child.0, index, in_link);
-                    tally = tally + self.add_region(dom, child, index, in_link);
+                    tally = tally + self.add_run(source, run_start..child.0, index, in_link);
+                    tally = tally + self.add_region(source, child, index, in_link);
                     run_start = dom.end(child).0;
                 } else if breaks == 2 || (contents == Contents::NoText && stands_apart(dom, child)) {
-                    tally = tally + self.add_run(dom, run_start..child.0, index, in_link);
-                    tally = tally + self.add_run(dom, child.0..dom.end(child).0, index, in_link);
+                    tally = tally + self.add_run(source, run_start..child.0, index, in_link);
+                    tally = tally + self.add_run(source, child.0..dom.end(child).0, index, in_link);
                     run_start = dom.end(child).0;
                     breaks = 0;
                 }
             }
         }
-        tally = tally + self.add_run(dom, run_start..dom.end(element).0, index, in_link);
+        tally = tally + self.add_run(source, run_start..dom.end(element).0, index, in_link);
         tally.count(Count::Links, is_link(dom, element).into());
         let region = &mut self.regions[index];
         region.units.end = self.units.len();
@@ -220,7 +227,8 @@ impl Outline {
     }
 
     /// Adds a run of inline siblings: as a region if one element holds all its text, else as a unit.
-    fn add_run(&mut self, dom: &Dom, nodes: Range<u32>, region: usize, in_link: bool) -> Tally {
+    fn add_run(&mut self, source: &mut Source, nodes: Range<u32>, region: usize, in_link: bool) -> Tally {
+        let dom = source.dom;
         let siblings =
             std::iter::successors(Some(NodeId(nodes.start)), |&node| (node.0 < nodes.end).then(|| dom.end(node)));
         let mut texts = siblings.filter(|node| node.0 < nodes.end && self.contents[node.index()] >= Contents::Text);
@@ -229,9 +237,9 @@ impl Outline {
             (Some(only), None) if dom.is_element(only) && !self.is_atom(dom, self.regions[region].element) => {
                 let beside =
                     self.count_objects(dom, nodes.start..only.0) + self.count_objects(dom, dom.end(only).0..nodes.end);
-                beside + self.add_region(dom, only, region, in_link)
+                beside + self.add_region(source, only, region, in_link)
             }
-            _ => self.add_unit(dom, nodes, region, in_link),
+            _ => self.add_unit(source, nodes, region, in_link),
         }
     }
 
@@ -248,7 +256,8 @@ impl Outline {
         tally
     }
 
-    fn add_unit(&mut self, dom: &Dom, nodes: Range<u32>, region: usize, in_link: bool) -> Tally {
+    fn add_unit(&mut self, source: &mut Source, nodes: Range<u32>, region: usize, in_link: bool) -> Tally {
+        let dom = source.dom;
         let mut tally = self.count_objects(dom, nodes.clone());
         let mut unit = Unit { nodes: nodes.clone(), region, ..Unit::default() };
         let gap = self.units.last().map_or(nodes.start, |last| last.nodes.end)..nodes.start;
@@ -283,7 +292,7 @@ impl Outline {
             if self.words.len() - unit.text_words.end >= MAX_INNER_WORDS {
                 break;
             }
-            unit.inner_hints = unit.inner_hints.with(Markup::read(dom, element, &mut self.words).hints);
+            unit.inner_hints = unit.inner_hints.with(source.markups.read(dom, element, &mut self.words).hints);
         }
         unit.markup_words = unit.text_words.end..self.words.len();
 

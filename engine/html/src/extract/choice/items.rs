@@ -13,7 +13,7 @@ use crate::extract::words::Count;
 pub(super) fn evened(features: &Features, probabilities: &[f32]) -> Vec<f32> {
     let outline = features.outline;
     let part = |unit| {
-        let item = features.item_of(unit).filter(|_| outline.unit_words(unit) <= 20.0)?;
+        let item = features.item_of(unit).filter(|_| outline.unit_words(unit) <= 20.0 && !features.is_clutter[unit])?;
         let region = outline.region_of(unit);
         // Siblings of one shape, such as a post's paragraphs, play no one part.
         let is_alone = outline.lineage(unit).take_while(|inner| inner.depth > item.depth).all(|inner| inner.twins == 1);

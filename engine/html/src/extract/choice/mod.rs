@@ -1,6 +1,5 @@
 //! From probabilities to a decision for each unit, such that a reader finds the text whole.
 
-mod clutter;
 pub(super) mod inserts;
 mod items;
 mod prose;
@@ -20,8 +19,7 @@ const UNINVITED: Hints =
 
 pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool> {
     let outline = features.outline;
-    let mut probabilities = items::evened(features, probabilities);
-    clutter::rule_out(dom, outline, features.headline, &mut probabilities);
+    let probabilities = items::evened(features, probabilities);
     let cut = best_cut(outline, &probabilities);
     let kept = probabilities.iter().map(|&probability| probability > cut).collect();
     let mut choice = Choice { dom, outline, probabilities, kept };
@@ -31,7 +29,7 @@ pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool
         PageClass::Forum | PageClass::Article => choice.name_authors(features, class),
         _ => {}
     }
-    choice.fill_holes(features.is_news);
+    choice.fill_holes(features.is_news && class == PageClass::Article);
     choice.keep_plain_sections();
     choice.keep_what_is_introduced();
     choice.complete_lists_and_tables();

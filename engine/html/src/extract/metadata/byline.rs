@@ -146,9 +146,10 @@ impl<'a> Byline<'a> {
     fn labels(&self, words: &'static [&str]) -> impl Iterator<Item = NodeId> {
         let dom = self.dom;
         let is_small = move |&node: &NodeId| (2..=MAX_LABEL_NODES).contains(&(dom.end(node).0 - node.0));
-        let labels = dom
-            .descendants(dom.body())
+        let has_text = move |&node: &NodeId| dom.descendants(node).any(|inner| dom.text(inner).is_some());
+        let labels = outside_navigation(dom)
             .filter(is_small)
+            .filter(has_text)
             .filter(move |&node| words.contains(&dom.tag(node)) || is_named(dom, node, words));
         labels.take(32).filter(|&label| !self.is_elsewhere(label))
     }
@@ -159,6 +160,15 @@ impl<'a> Byline<'a> {
         dom.ancestors(label).any(|outer| matches!(dom.tag(outer), "nav" | "aside"))
             || around.any(|outer| is_named(dom, outer, &["testimonial", "review", "related"]))
     }
+}
+
+fn outside_navigation(dom: &Dom) -> impl Iterator<Item = NodeId> {
+    let next = move |&node: &NodeId| match dom.name(node) {
+        Some(&(tag!("nav") | tag!("aside"))) => Some(dom.end(node)),
+        _ => Some(NodeId(node.0 + 1)),
+    };
+    let end = dom.end(dom.body());
+    std::iter::successors(Some(dom.body()), move |node| next(node).filter(|&next| next < end))
 }
 
 fn is_named(dom: &Dom, node: NodeId, words: &[&str]) -> bool {

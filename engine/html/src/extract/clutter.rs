@@ -1,19 +1,27 @@
-//! What the markup itself declares not to be content, which outweighs the model.
+//! What the markup itself declares not to be content, which the model is then not asked about.
 
+use super::hints::{Hint, Hints};
+use super::outline::{Outline, Region};
+use super::words::Count;
 use crate::dom::{Dom, NodeId};
-use crate::extract::hints::{Hint, Hints};
-use crate::extract::outline::{Outline, Region};
-use crate::extract::words::Count;
 
-/// Sets the probability of menus, controls, sidebars and consent banners to 0.
-pub(super) fn rule_out(dom: &Dom, outline: &Outline, headline: Option<usize>, probabilities: &mut [f32]) {
+/// For each unit, whether it is in a menu, controls, a sidebar or a consent banner.
+pub fn declared(dom: &Dom, outline: &Outline, headline: Option<usize>) -> Vec<bool> {
     let is_clutter = |region: &Region| {
         is_controls(outline, region, headline)
             || is_site_menu(region)
             || is_consent_banner(outline, region)
             || is_sidebar(dom, outline, region, headline)
     };
-    outline.regions_that(is_clutter).for_each(|region| probabilities[region.units.clone()].fill(0.0));
+    let mut declared = vec![false; outline.units.len()];
+    let mut done = 0;
+    for region in &outline.regions {
+        if region.units.start >= done && is_clutter(region) {
+            declared[region.units.clone()].fill(true);
+            done = region.units.end;
+        }
+    }
+    declared
 }
 
 /// Only a part with no prose in it is taken at its word, as wrappers are often named after what stands beside them.
