@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::{fs, io};
 
-use html::dom::Dom;
+use html::dom::{Dom, NodeId};
 use html::extract::features::Features;
 use html::extract::outline::Outline;
-use html::extract::{Selection, Verdict, choice, plain, verdict};
+use html::extract::{Selection, Verdict, choice, select, verdict};
 
 use crate::corpus::Sample;
 use crate::labels::{abridged, label, unit_text};
@@ -60,36 +60,40 @@ impl<'a> Lesson<'a> {
         self.sample.site() % FOLDS
     }
 
-    /// The score of the Markdown that these units give.
-    pub fn f1(&self, kept: &[bool]) -> f32 {
-        let selection = Selection::of_units(&self.dom, &self.outline, kept);
-        let is_read = verdict(&self.dom, &selection) == Verdict::Usable;
-        let blocks = if is_read { html::render(&self.dom, &selection, &self.sample.url) } else { Vec::new() };
+    /// The score of the Markdown that a selection gives.
+    pub fn f1(&self, selection: &Selection) -> f32 {
+        let is_read = verdict(&self.dom, selection) == Verdict::Usable;
+        let blocks = if is_read { html::render(&self.dom, selection, &self.sample.url) } else { Vec::new() };
         word_f1(&visible_text(&blocks), self.sample.truth("main_content"))
     }
 
-    /// The units that the product keeps, given these probabilities.
-    pub fn kept(&self, features: &Features, probabilities: &[f32]) -> Vec<bool> {
-        plain::choose(&self.outline).unwrap_or_else(|| choice::choose(&self.dom, features, probabilities))
+    /// What the product selects, given these probabilities.
+    pub fn selection(&self, features: &Features, probabilities: &[f32]) -> Selection {
+        select(&self.dom, &self.outline, || (choice::choose(&self.dom, features, probabilities), features.class()))
     }
 
     /// Writes the page's score, then a line for each unit: kept or not, probability, label, tag and text.
     pub fn explain(&self, features: &Features, probabilities: &[f32], folder: &Path) -> io::Result<()> {
-        let kept = &self.kept(features, probabilities);
-        let best = self.f1(&self.labels.iter().map(|&label| label > 0.45).collect::<Vec<_>>());
+        let selection = &self.selection(features, probabilities);
+        let wanted: Vec<_> = self.labels.iter().map(|&label| label > 0.45).collect();
+        let best = self.f1(&Selection::of_units(&self.dom, &self.outline, &wanted));
+        let is_kept = |unit: usize| {
+            let mut nodes = self.outline.units[unit].nodes.clone().map(NodeId);
+            nodes.any(|node| selection.keeps(node) && self.dom.is_text(Some(node)))
+        };
         let line = |unit: usize| {
             let text = unit_text(&self.dom, &self.outline, unit).split_whitespace().collect::<Vec<_>>().join(" ");
             let tag = self.dom.tag(self.outline.region_of(unit).element);
             format!(
                 "{} {:.2} {:.1} {tag} {text}\n",
-                if kept[unit] { '+' } else { '-' },
+                if is_kept(unit) { '+' } else { '-' },
                 probabilities[unit],
                 self.labels[unit]
             )
         };
         let Sample { name, kind, url, .. } = self.sample;
-        let head = format!("{:.3} of {best:.3} {kind} {url} taken for {:?}\n", self.f1(kept), features.class());
+        let head = format!("{:.3} of {best:.3} {kind} {url} taken for {:?}\n", self.f1(selection), features.class());
         fs::create_dir_all(folder)?;
-        fs::write(folder.join(format!("{name}.txt")), head + &(0..kept.len()).map(line).collect::<String>())
+        fs::write(folder.join(format!("{name}.txt")), head + &(0..self.labels.len()).map(line).collect::<String>())
     }
 }

@@ -124,7 +124,7 @@ fn report(readings: &[Reading], probabilities: &[f32], explain: Option<&Path>) -
     let mut other = Means::default();
     for (index, Reading { lesson, features, is_foreign, rows }) in readings.iter().enumerate() {
         let probabilities = &probabilities[rows.clone()];
-        let score = lesson.f1(&lesson.kept(features, probabilities));
+        let score = lesson.f1(&lesson.selection(features, probabilities));
         if *is_foreign {
             other.add("F1 of some pages without the text lexicon", score);
             continue;

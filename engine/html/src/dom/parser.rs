@@ -13,7 +13,7 @@ use htmlize::Context;
 use rustc_hash::FxHashMap;
 
 use super::builder::{Handle, Tree};
-use super::scanner::{Piece, Scanner};
+use super::scanner::{CONTAINERS, Piece, Scanner};
 use super::sink::Sink;
 use super::streamed::Streamed;
 use super::{Dom, MAX_DEPTH, masked};
@@ -70,10 +70,15 @@ impl<'a, 'tree> Parser<'a, 'tree> {
 
     /// Returns the `<noscript>` elements met, each with its markup, and what was streamed.
     fn run(mut self) -> (Vec<(Handle, &'a str)>, Streamed<'a>) {
+        let mut was_container = false;
         while let Some(piece) =
             self.scanner.next(|| self.builder.adjusted_current_node_present_but_not_in_html_namespace())
         {
+            let is_container =
+                matches!(piece, Piece::Start { name, .. } | Piece::End { name } if CONTAINERS.contains(&name));
+            let follows_container = std::mem::replace(&mut was_container, is_container);
             match piece {
+                Piece::Text(text) if follows_container && self.scanner.indents_container(text) => {}
                 Piece::Text(text) => self.text(&decode(text, Context::General)),
                 Piece::CData(text) => self.text(&unix_lines(text)),
                 Piece::Start { name, self_closing } => self.open(name, self_closing),

@@ -5,6 +5,9 @@
 
 use memchr::{memchr, memchr_iter, memmem};
 
+/// The indentation between two of these tags never shows, and would be a third of a page's nodes.
+pub(super) const CONTAINERS: [&str; 3] = ["div", "li", "ul"];
+
 pub(super) enum Piece<'a> {
     /// Its character references are not decoded yet.
     Text(&'a str),
@@ -54,6 +57,14 @@ impl<'a> Scanner<'a> {
             }
             [_, rest @ ..] => Piece::Text(self.take(1 + memchr(b'<', rest).unwrap_or(rest.len()))),
         })
+    }
+
+    /// Whether the text just taken is only the line break and indentation before a container's tag.
+    pub fn indents_container(&self, text: &str) -> bool {
+        let tag = self.rest.strip_prefix('<').map_or("", |tag| tag.strip_prefix('/').unwrap_or(tag));
+        text.starts_with(['\n', '\r'])
+            && CONTAINERS.iter().any(|name| names_tag(tag.as_bytes(), name))
+            && text.trim_ascii_start().is_empty()
     }
 
     pub fn take_rest(&mut self) -> &'a str {

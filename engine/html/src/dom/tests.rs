@@ -36,6 +36,11 @@ fn only_data_scripts_keep_their_text() {
 }
 
 #[test]
+fn only_the_indentation_between_containers_is_dropped() {
+    assert_eq!(outline("<div>\n <div>\n <b>a</b>\n</div>\n</div>"), "body(div(div('\n ' b('a') '\n')))");
+}
+
+#[test]
 fn masked_text_is_unmasked() {
     let html = r#"<a href="/cdn-cgi/l/email-protection#01604163"><span data-cfemail="01604163">[email]</span></a>!"#;
     assert_eq!(outline(html), "body(a('a@b') '!')");

@@ -16,7 +16,7 @@ pub mod model;
 mod next_page;
 pub mod outline;
 mod page_data;
-pub mod plain;
+mod plain;
 mod ranges;
 mod selection;
 mod thread;
@@ -64,18 +64,27 @@ impl PageClass {
 
 pub fn main_content(dom: &Dom) -> Selection {
     let outline = Outline::of(dom);
-    if let Some(manual) = manual::by_structure(dom, &outline) {
+    select(dom, &outline, || {
+        let features = Features::of(dom, &outline, &Model::built_in().lexicons);
+        (choice::choose(dom, &features, &probabilities(&features)), features.class())
+    })
+}
+
+/// The main content. `ask_model` gives the units to keep and the page's class, where its structure does not tell.
+pub fn select(dom: &Dom, outline: &Outline, ask_model: impl FnOnce() -> (Vec<bool>, PageClass)) -> Selection {
+    if let Some(manual) = manual::by_structure(dom, outline) {
         return manual;
     }
-    let mut class = None;
-    let kept = plain::choose(&outline).unwrap_or_else(|| {
-        let features = Features::of(dom, &outline, &Model::built_in().lexicons);
-        class = Some(features.class());
-        choice::choose(dom, &features, &probabilities(&features))
-    });
-    thread::select(dom, &outline, &kept, class)
-        .or_else(|| manual::around_choice(dom, &outline, &kept, class))
-        .unwrap_or_else(|| Selection::of_units(dom, &outline, &kept))
+    let (kept, class) = match plain::choose(outline) {
+        Some(kept) => (kept, None),
+        None => {
+            let (kept, class) = ask_model();
+            (kept, Some(class))
+        }
+    };
+    thread::select(dom, outline, &kept, class)
+        .or_else(|| manual::around_choice(dom, outline, &kept, class))
+        .unwrap_or_else(|| Selection::of_units(dom, outline, &kept))
 }
 
 /// Each unit's probability of being content, by the built-in model.

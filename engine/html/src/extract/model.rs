@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::words::Word;
 
 /// Units are scored this many at a time, a feature to a column, so that each comparison runs on a vector.
-const BATCH: usize = 32;
+const BATCH: usize = 64;
 
 /// Weights and leaves are whole thousandths of a log-odds.
 pub const SCALE: f32 = 1000.0;
@@ -82,48 +82,59 @@ pub struct Tree {
 
 /// One unit's place in a batch.
 pub struct Lane<'a> {
-    columns: std::slice::IterMut<'a, [f32; BATCH]>,
+    columns: std::slice::IterMut<'a, [i16; BATCH]>,
     lane: usize,
 }
 
 impl Row for Lane<'_> {
     fn put(&mut self, _: &'static str, value: f32) {
-        self.columns.next().expect(STALE)[self.lane % BATCH] = value;
+        self.columns.next().expect(STALE)[self.lane % BATCH] = rank(value);
     }
 }
 
 impl Forest {
     /// Sets the probability that each of `units` is main content.
     pub fn judge(&self, units: &[usize], describe: impl Fn(usize, &mut Lane), probabilities: &mut [f32]) {
-        let mut columns = vec![[0.0; BATCH]; self.features];
+        let mut columns = vec![[0; BATCH]; self.features];
         for batch in units.chunks(BATCH) {
             for (lane, &unit) in batch.iter().enumerate() {
                 let mut row = Lane { columns: columns.iter_mut(), lane };
                 describe(unit, &mut row);
                 assert!(row.columns.next().is_none(), "{STALE}");
             }
-            for (&unit, sum) in batch.iter().zip(self.sums(&columns)) {
+            for (&unit, sum) in batch.iter().zip(self.sums(&columns, batch.len())) {
                 probabilities[unit] = sigmoid(sum as f32 / SCALE);
             }
         }
     }
 
-    fn sums(&self, columns: &[[f32; BATCH]]) -> [i32; BATCH] {
+    /// The sums of the first `count` lanes.
+    fn sums(&self, columns: &[[i16; BATCH]], count: usize) -> [i32; BATCH] {
         let mut sums = [0; BATCH];
         for tree in &self.trees {
-            let mut leaves = [0u32; BATCH];
+            let mut leaves = [0u16; BATCH];
             for &(feature, threshold) in &tree.splits {
+                let threshold = rank(threshold);
                 for (leaf, &value) in leaves.iter_mut().zip(&columns[usize::from(feature)]) {
-                    *leaf = 2 * *leaf + u32::from(value > threshold);
+                    *leaf = 2 * *leaf + u16::from(value > threshold);
                 }
             }
             let values = &tree.leaves[..1 << DEPTH];
-            for (sum, leaf) in sums.iter_mut().zip(leaves) {
-                *sum += i32::from(values[leaf as usize % (1 << DEPTH)]);
+            for (sums, leaves) in sums.chunks_exact_mut(8).zip(leaves.chunks_exact(8)).take(count.div_ceil(8)) {
+                for (sum, &leaf) in sums.iter_mut().zip(leaves) {
+                    *sum += i32::from(values[usize::from(leaf) % (1 << DEPTH)]);
+                }
             }
         }
         sums
     }
+}
+
+/// A number's first 16 bits, as an integer of the same order. That is about as exact as a threshold's three digits,
+/// and a vector holds twice as many.
+fn rank(value: f32) -> i16 {
+    let bits = (value.to_bits() >> 16) as i16;
+    if bits < 0 { i16::MIN.wrapping_sub(bits) } else { bits }
 }
 
 pub fn sigmoid(log_odds: f32) -> f32 {
