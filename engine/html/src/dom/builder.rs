@@ -73,10 +73,10 @@ impl Tree {
         let mut tree = Self {
             implied: 0,
             drafts: Vec::with_capacity((2 * tags).min(bytes / 2) + 8),
-            attributes: Vec::with_capacity(bytes / 96),
-            tickets: Vec::with_capacity(bytes / 128),
+            attributes: Vec::with_capacity(tags + tags / 2),
+            tickets: Vec::with_capacity(tags / 2),
             text: String::with_capacity(bytes / 8),
-            values: String::with_capacity(bytes / 4),
+            values: String::with_capacity(bytes),
         };
         for _ in 0..=COMMENT {
             tree.create(Kind::Other, local_name!(""), Span::default());

@@ -158,8 +158,11 @@ impl Dom {
         }
     }
 
+    // Inlined, the name is a constant, which is compared without a call.
+    #[inline]
     pub fn attr(&self, node: NodeId, name: &str) -> Option<&str> {
-        self.attrs(node).find(|&(key, _)| key == name).map(|(_, value)| value)
+        let attribute = self.attributes_of(node).iter().find(|attribute| &*attribute.name == name)?;
+        Some(&self.values[attribute.value.range()])
     }
 
     pub fn attrs(&self, node: NodeId) -> impl Iterator<Item = (&str, &str)> + Clone {
@@ -168,11 +171,14 @@ impl Dom {
 
     /// The attributes with their names as atoms.
     pub fn named_attrs(&self, node: NodeId) -> impl Iterator<Item = (&LocalName, &str)> + Clone {
-        let span = match self.nodes[node.index()].data {
-            Data::Element { attributes, .. } => attributes,
-            _ => Span::default(),
-        };
-        self.attributes[span.range()].iter().map(|attribute| (&attribute.name, &self.values[attribute.value.range()]))
+        self.attributes_of(node).iter().map(|attribute| (&attribute.name, &self.values[attribute.value.range()]))
+    }
+
+    fn attributes_of(&self, node: NodeId) -> &[Attribute] {
+        match self.nodes[node.index()].data {
+            Data::Element { attributes, .. } => &self.attributes[attributes.range()],
+            _ => &[],
+        }
     }
 
     pub fn classes(&self, node: NodeId) -> impl Iterator<Item = &str> {

@@ -221,7 +221,7 @@ fn is_formatting(name: &LocalName) -> bool {
 }
 
 fn atom<'a>(atoms: &mut FxHashMap<&'a str, LocalName>, name: &'a str) -> LocalName {
-    // These are two thirds of all names.
+    // The most common names need no hash.
     match name {
         "a" => local_name!("a"),
         "p" => local_name!("p"),
@@ -231,6 +231,13 @@ fn atom<'a>(atoms: &mut FxHashMap<&'a str, LocalName>, name: &'a str) -> LocalNa
         "span" => local_name!("span"),
         "href" => local_name!("href"),
         "class" => local_name!("class"),
+        "ul" => local_name!("ul"),
+        "img" => local_name!("img"),
+        "src" => local_name!("src"),
+        "type" => local_name!("type"),
+        "style" => local_name!("style"),
+        "button" => local_name!("button"),
+        "script" => local_name!("script"),
         _ => match atoms.get(name) {
             Some(known) => known.clone(),
             None => atoms.entry(name).or_insert(name.to_ascii_lowercase().into()).clone(),

@@ -5,7 +5,7 @@
 
 use memchr::{memchr, memchr_iter, memmem};
 
-/// The indentation between two of these tags never shows, and would be a third of a page's nodes.
+/// The indentation between two of these tags never shows, and would be a node each time.
 pub(super) const CONTAINERS: [&str; 3] = ["div", "li", "ul"];
 
 pub(super) enum Piece<'a> {

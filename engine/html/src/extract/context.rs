@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::backbone::Backbone;
 use super::features::Features;
@@ -32,7 +32,7 @@ impl<'a> Context<'a> {
         let outline = features.outline;
         let words = |unit| outline.unit_words(unit);
         let mut peers = FxHashMap::<Word, (f32, f32)>::default();
-        let mut copies = FxHashMap::<Word, f32>::default();
+        let mut copies = FxHashMap::<Word, f32>::with_capacity_and_hasher(outline.units.len(), FxBuildHasher);
         let mut topic = FxHashMap::<Word, f32>::default();
         for (index, (unit, &probability)) in outline.units.iter().zip(probabilities).enumerate() {
             let (sum, count) = peers.entry(outline.region_of(index).path).or_default();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::PageClass;
 use super::backbone::Backbone;
@@ -84,8 +84,8 @@ impl<'a> Features<'a> {
         let metas = Metas::of(dom);
         let title = word_set(metas.all(&["og:title"]).chain([&*stated_title(dom)]));
         let description = word_set(metas.all(&["description", "og:description"]));
-        let mut copies = FxHashMap::<Word, u32>::default();
-        let mut patterns = FxHashMap::<Word, u32>::default();
+        let mut copies = FxHashMap::<Word, u32>::with_capacity_and_hasher(outline.units.len(), FxBuildHasher);
+        let mut patterns = copies.clone();
         let mut peers = FxHashMap::<Word, (u32, Tally)>::default();
         let mut readings = Vec::with_capacity(outline.units.len());
         for (index, unit) in outline.units.iter().enumerate() {

@@ -212,21 +212,21 @@ impl<'a> ShortPage<'a> {
             !dom.ancestors(node)
                 .any(|outer| matches!(dom.tag(outer), "script" | "template" | "nav" | "dialog" | "form"))
         };
-        let hidden_words = |first: NodeId, end: NodeId| {
+        let hides_more_than = |words: u32, first: NodeId, end: NodeId| {
             let mut tally = Tally::default();
-            let hidden = (first.0..end.0).map(NodeId).filter(|node| !shown[node.index()]);
-            hidden
-                .filter_map(|node| dom.text(node).filter(|_| is_prose(node)))
-                .for_each(|text| tally.read(text, |_| {}));
-            tally.words()
+            let hidden = (first.0..end.0).map(NodeId).filter(|&node| !shown[node.index()] && dom.is_text(Some(node)));
+            hidden.filter(|&node| is_prose(node)).filter_map(|node| dom.text(node)).any(|text| {
+                tally.read(text, |_| {});
+                tally.words() > words
+            })
         };
         let is_heading = |&&node: &&NodeId| matches!(dom.tag(node), "h1" | "h2" | "h3") && self.selection.keeps(node);
         match self.nodes.iter().find(is_heading) {
             Some(&heading) => {
                 let end = dom.end(dom.parent(heading).unwrap_or(heading));
-                hidden_words(heading, end) > NOTICE_WORDS.max(3 * self.words)
+                hides_more_than(NOTICE_WORDS.max(3 * self.words), heading, end)
             }
-            None => self.words < 12 && hidden_words(dom.body(), dom.end(dom.body())) > ARTICLE_WORDS,
+            None => self.words < 12 && hides_more_than(ARTICLE_WORDS, dom.body(), dom.end(dom.body())),
         }
     }
 

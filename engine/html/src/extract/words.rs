@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 pub type Word = u32;
 
 const FNV_BASIS: Word = 0x811c_9dc5;
+const MAX_WORD_LETTERS: u32 = 40;
 
 pub const fn mix(word: Word, value: u32) -> Word {
     (word ^ value).wrapping_mul(0x0100_0193)
@@ -83,7 +84,12 @@ impl Tally {
     pub fn read(&mut self, text: &str, mut each: impl FnMut(Word)) {
         let mut hash = FNV_BASIS;
         let mut length = 0;
-        for letter in text.chars().chain([' ']) {
+        for letter in text.trim_ascii().chars().chain([' ']) {
+            // Most letters are small ones inside a word.
+            if letter.is_ascii_lowercase() && length < MAX_WORD_LETTERS - 1 {
+                (hash, length) = (mix(hash, letter as u32), length + 1);
+                continue;
+            }
             if let Some(folded) = fold(letter) {
                 if length == 0 {
                     self.count(Count::Capitalised, letter.is_uppercase().into());
@@ -150,10 +156,10 @@ fn fold(letter: char) -> Option<u32> {
 /// Scripts without spaces are cut into pieces that say about as much as an English word.
 fn longest_word(letter: char) -> u32 {
     match letter {
-        '\0'..='\u{dff}' => 40,
+        '\0'..='\u{dff}' => MAX_WORD_LETTERS,
         '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => 5,
         '\u{3040}'..='\u{30ff}' => 3,
         '\u{3400}'..='\u{9fff}' => 2,
-        _ => 40,
+        _ => MAX_WORD_LETTERS,
     }
 }

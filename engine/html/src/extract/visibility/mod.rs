@@ -57,7 +57,8 @@ impl<'a> Judge<'a> {
             Some(_) if has_no_text(dom, node) => true,
             Some(_) => {
                 let hiding = self.hiding(node, ink);
-                hiding.is_some_and(|hiding| !is_formula(dom, node) && !self.reveals.shows(node, hiding))
+                let is_empty = || dom.first_child(node).is_none() && dom.name(node) != Some(&tag!("img"));
+                hiding.is_some_and(|hiding| is_empty() || !(is_formula(dom, node) || self.reveals.shows(node, hiding)))
             }
         }
     }

@@ -122,11 +122,11 @@ impl<'a> Reveals<'a> {
         // React streams the late parts of a page as hidden `S:n` elements. Without its scripts they stay so.
         let is_controlled = |id: &str| id.starts_with("S:") || self.controlled.contains(id);
         let before = siblings(dom, element, Dom::previous_sibling).next();
-        let is_folded = before.is_some() && dom.parent(element).is_some_and(|parent| self.is_named(parent, FOLDERS));
+        let is_folded = || before.is_some() && dom.parent(element).is_some_and(|parent| self.is_named(parent, FOLDERS));
         dom.attr(element, "role") == Some("tabpanel")
             || dom.attr(element, "id").is_some_and(is_controlled)
             || self.is_named(element, PANELS)
-            || is_folded
+            || is_folded()
             || before.is_some_and(|before| self.is_opener(before))
             || self.is_rest_of_text(element)
             || self.is_slide(element)
@@ -157,7 +157,7 @@ impl<'a> Reveals<'a> {
             |&other: &NodeId| dom.name(other) == dom.name(element) && dom.classes(other).next() == Some(class);
         let is_control = |node| dom.name(node) == Some(&tag!("button")) || self.is_named(node, PAGERS);
         let has_control = |other| is_control(other) || dom.descendants(other).take(8).any(is_control);
-        beside().take(2 * MAX_SEARCHED_NODES).any(|other| is_twin(&other))
+        beside().any(|other| is_twin(&other))
             && beside().filter(|other| !is_twin(other)).take(4).chain(beside_parent).any(has_control)
     }
 
