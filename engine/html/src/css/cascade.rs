@@ -16,6 +16,8 @@ use crate::dom::{Dom, NodeId};
 
 /// After this many tries of a rule and moves through the tree, a page's remaining elements go unstyled.
 const MAX_STYLE_STEPS: u32 = 3_000_000;
+/// Of the rules that could match on a page, later ones are not kept.
+const MAX_RULES: usize = 50_000;
 
 /// Words for a state that a click, a scroll or a script brings about or ends.
 #[rustfmt::skip]
@@ -102,7 +104,7 @@ impl<'a> Cascade<'a> {
         for source in sheet::selectors(list) {
             let Some(subject) = subject(source, names) else { continue };
             let style = *parsed.get_or_insert_with(|| Style::parse(declarations));
-            if style.is_empty() {
+            if style.is_empty() || self.rules.len() == MAX_RULES {
                 return;
             }
             let awaits_state = sheet::parts(source).any(is_state);

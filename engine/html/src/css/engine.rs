@@ -14,6 +14,8 @@ use selectors::parser::{NonTSPseudoClass, Parser, PseudoElement, SelectorImpl, S
 use super::MAX_STEPS;
 use crate::dom::{Dom, NodeId};
 
+const BYTES_PER_STEP: usize = 32;
+
 #[derive(Clone, Debug)]
 pub struct Css;
 
@@ -109,7 +111,18 @@ impl NonTSPseudoClass for Never {
     }
 }
 
-impl Element<'_> {
+impl<'a> Element<'a> {
+    /// A long value, or a long list of attributes, counts as many steps.
+    fn attr(&self, name: &str) -> Option<&'a str> {
+        if self.steps.get() > MAX_STEPS {
+            return None;
+        }
+        let value = self.dom.attr(self.node, name);
+        let bytes = value.map_or(0, str::len) + self.dom.attrs(self.node).size_hint().0;
+        self.steps.set(self.steps.get().saturating_add((bytes / BYTES_PER_STEP) as u32));
+        value
+    }
+
     /// The first element reached from `start` by taking `step` again and again.
     fn seek(self, start: Option<NodeId>, step: fn(&Dom, NodeId) -> Option<NodeId>) -> Option<Self> {
         let mut nodes = std::iter::successors(start, |&node| step(self.dom, node))
@@ -158,15 +171,16 @@ impl selectors::Element for Element<'_> {
     }
 
     fn has_id(&self, id: &Name, case: CaseSensitivity) -> bool {
-        self.dom.attr(self.node, "id").is_some_and(|own| case.eq(own.as_bytes(), id.0.as_bytes()))
+        self.attr("id").is_some_and(|own| case.eq(own.as_bytes(), id.0.as_bytes()))
     }
 
     fn has_class(&self, class: &Name, case: CaseSensitivity) -> bool {
-        self.dom.classes(self.node).any(|own| case.eq(own.as_bytes(), class.0.as_bytes()))
+        let mut classes = self.attr("class").unwrap_or_default().split_ascii_whitespace();
+        classes.any(|own| case.eq(own.as_bytes(), class.0.as_bytes()))
     }
 
     fn attr_matches(&self, _: &NamespaceConstraint<&Name>, name: &Name, test: &AttrSelectorOperation<&Name>) -> bool {
-        self.dom.attr(self.node, &name.0).is_some_and(|value| test.eval_str(value))
+        self.attr(&name.0).is_some_and(|value| test.eval_str(value))
     }
 
     fn is_html_element_in_html_document(&self) -> bool {

@@ -31,7 +31,7 @@ const PART_KEYS: &[&str] = &["rendered", "html", "text", "value", "content", "ch
 pub fn missing_content(dom: &Dom, selection: &Selection) -> Option<String> {
     let has_code = || dom.elements("script").any(|script| dom.first_child(script).is_none());
     let has_steps = |data: &&str| data.contains("\"recipeInstructions\"");
-    if let Some(recipe) = dom.script_data().filter(has_steps).find_map(|data| recipe(dom, data)) {
+    if let Some(recipe) = dom.script_data().find(has_steps).and_then(|data| recipe(dom, data)) {
         return has_code().then_some(recipe);
     }
     let shown = selection.word_count(dom, MAX_STUB_WORDS);
@@ -82,11 +82,15 @@ fn article(dom: &Dom) -> Option<String> {
     let stated = stated_title(dom);
     let page_title = word_set(Metas::of(dom).all(&["og:title"]).chain([&*stated]));
     let sources = dom.elements("script").filter_map(|script| dom.source(script));
-    let all_data: Vec<_> = dom.script_data().chain(sources).filter_map(parse).collect();
-    let articles = all_data.iter().flat_map(objects).filter_map(|thing| {
+    let all_data = dom.script_data().chain(sources).filter_map(parse);
+    all_data.filter_map(|data| article_in(&data, &page_title)).max_by_key(String::len)
+}
+
+fn article_in(data: &Value, page_title: &FxHashSet<Word>) -> Option<String> {
+    let articles = objects(data).filter_map(|thing| {
         let title = TITLE_KEYS.iter().find_map(|key| thing[key].as_str().or(thing[key]["rendered"].as_str()))?;
         let words = word_set([title]);
-        if share_in(&words, &page_title) < 0.8 || share_in(&page_title, &words) < 0.3 {
+        if share_in(&words, page_title) < 0.8 || share_in(page_title, &words) < 0.3 {
             return None;
         }
         let description = (thing["@type"] == "JobPosting").then(|| &thing["description"]);

@@ -71,7 +71,7 @@ fn is_empty_comment_section(outline: &Outline, region: &Region) -> bool {
             || inner.any(|inner| inner.twins > 2 && inner.own_hints.has(Hint::Comment))
     };
     const SIGNS_OF_POSTS: Hints = Hints::of(&[Hint::Author, Hint::Byline, Hint::Time, Hint::Code, Hint::Body]);
-    let is_outermost = region.own_hints.has(Hint::Comment) && !outline.regions[region.parent].hints.has(Hint::Comment);
+    let is_outermost = region.hints.has(Hint::Comment) && !outline.regions[region.parent].hints.has(Hint::Comment);
     is_outermost && region.units.len() > 1 && !region.units.clone().any(is_of_post)
 }
 

@@ -11,6 +11,8 @@ use crate::extract::words::{Word, name_words, word};
 
 /// How many nodes are searched for a control or a twin, around or inside an element.
 const MAX_SEARCHED_NODES: usize = 40;
+/// A parent's classes are read again for each hidden child, so only their start is.
+const MAX_NAME_BYTES: usize = 200;
 const MIN_ARTICLE_PARAGRAPHS: usize = 3;
 
 #[rustfmt::skip]
@@ -182,13 +184,16 @@ impl<'a> Reveals<'a> {
     }
 
     fn is_named(&self, element: NodeId, names: &[Word]) -> bool {
-        self.dom.named_attrs(element).any(|(name, value)| *name == tag!("class") && has_word(value, names))
+        self.dom
+            .named_attrs(element)
+            .take(MAX_SEARCHED_NODES)
+            .any(|(name, value)| *name == tag!("class") && has_word(value, names))
     }
 }
 
 fn has_word(names: &str, wanted: &[Word]) -> bool {
     let mut found = false;
-    name_words(names, |name| found |= wanted.contains(&name));
+    name_words(&names[..names.floor_char_boundary(MAX_NAME_BYTES)], |name| found |= wanted.contains(&name));
     found
 }
 
