@@ -15,7 +15,7 @@ const MIN_NOTICE_WORDS: f32 = 60.0;
 const MAX_CARD_WORDS: f32 = 60.0;
 const MIN_SLIDES: usize = 4;
 /// Above this probability, linked titles with a summary are the entries of a list article.
-const MAX_TEASER_PROBABILITY: f32 = 0.8;
+const MAX_TEASER_PROBABILITY: f32 = 0.9;
 
 impl Choice<'_> {
     pub(super) fn drop_inserts(&mut self, headline: usize, class: PageClass) {
