@@ -11,7 +11,7 @@ const SPARE_SLOTS: usize = 4096;
 /// As in the HTML standard.
 const MAX_COLSPAN: usize = 1000;
 /// A spanning cell is repeated in each slot that it covers, unless that would add more bytes than this.
-const MAX_REPEATED_BYTES: usize = 1200;
+const MAX_REPEATED_BYTES: usize = 4000;
 /// A cell as short as this is a label, which is always repeated.
 const MAX_LABEL_BYTES: usize = 40;
 
