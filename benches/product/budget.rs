@@ -9,7 +9,8 @@ const UNCAPPED: usize = 2_000_000;
 
 pub async fn run(bench: &Bench) {
     let site = Site::start(1).await.unwrap();
-    let product = bench.product(&[]);
+    // What the models cost is the topic `focus`.
+    let product = bench.product(&[("OCCAM_MODELS", "off")]);
     let server = product.serve().await;
 
     let (mut plain, mut focused, mut hits) = (Vec::new(), Vec::new(), Vec::new());
@@ -23,7 +24,7 @@ pub async fn run(bench: &Bench) {
     }
     let total = |costs: &[f64]| costs.iter().sum::<f64>();
     bench.figure("plain read, mean", format!("{:.2} ms CPU", total(&plain) / plain.len() as f64));
-    bench.ratio("focus in 512 tokens / plain read, CPU", total(&focused) / total(&plain), ..=1.5);
+    bench.ratio("focus by words in 512 tokens / plain read, CPU", total(&focused) / total(&plain), ..=1.5);
     bench.ratio("cache hit / live read, median CPU", median(hits) / median(plain), ..0.333);
 
     let [short, long] = [100, 1000].map(|n| site.put(&format!("/long/{n}"), Route::html(article("tides", n))));

@@ -28,7 +28,9 @@ mod budget;
 mod claims;
 mod digest;
 mod documents;
+mod focus;
 mod jobs;
+mod questions;
 mod receipts;
 mod wide;
 
@@ -39,7 +41,9 @@ topics! {
     claims,
     digest,
     documents,
+    focus,
     jobs,
+    questions,
     receipts,
     wide,
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use doc::outline::Outline;
 
 use crate::FocusStatus;
-use crate::rank::{Relevance, WHOLE_COVERAGE};
+use crate::rank::{Relevance, SURE_COVERAGE};
 
 /// The coverage with which a heading or a signature alone names its section as the answer.
 pub const SECTION_COVERAGE: f32 = 0.66;
@@ -13,8 +13,9 @@ pub const SECTION_COVERAGE: f32 = 0.66;
 const HEADING_ALLOWANCE: f32 = 0.15;
 /// By meaning, it also has to be more likely than not that its section answers.
 const MIN_SECTION_PROBABILITY: f32 = 0.5;
-/// From this probability on, `hit` and `complete` are said. Those that reach it are right nine times in ten or more.
-pub const SURE_PROBABILITY: f32 = 0.8;
+/// From this probability on, `hit` and `complete` are said. The estimate runs a little low, so those that reach it are
+/// right nine times in ten or more.
+pub const SURE_PROBABILITY: f32 = 0.85;
 
 /// A section or entry that the query names, or else the best block or instruction.
 pub struct Answer {
@@ -63,17 +64,17 @@ impl Answer {
         let section = listed_owner(page, best).map_or_else(|| page.section_of(best), |owner| named_by(page, owner));
         let is_sure = match probability_of(section.start..section.end.max(blocks.end)) {
             Some(probability) => probability >= SURE_PROBABILITY,
-            None => coverage_under_headings(page, relevance, best) >= WHOLE_COVERAGE,
+            None => coverage_under_headings(page, relevance, best) >= SURE_COVERAGE,
         };
         Some(Self { blocks, is_section, status: if is_sure { FocusStatus::Hit } else { FocusStatus::Weak } })
     }
 }
 
-/// A heading's words may be those that the block has already, so they make up only that share of what it lacks.
+/// A heading's words may be those that the block has already, so they count for half.
 fn coverage_under_headings(page: &Outline, relevance: &[Relevance], index: usize) -> f32 {
     let own = relevance[index].coverage;
     let of_headings = page.ancestors(index).map(|heading| relevance[heading].coverage).fold(0.0, f32::max);
-    own + of_headings * (1.0 - own)
+    own + of_headings * (1.0 - own) / 2.0
 }
 
 /// Whether a block is a heading, or the signature of an entry.

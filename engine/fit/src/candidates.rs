@@ -8,23 +8,18 @@ use rustc_hash::FxHashMap;
 use crate::answer::owns_blocks;
 use crate::focus::Weighed;
 use crate::instruction::is_instruction;
-use crate::scores::highest;
+use crate::{Ranker, priority};
 
 /// A block is divided when the budget would hold fewer than this many like it.
 const MIN_BLOCKS_PER_BUDGET: usize = 8;
 /// Dividing takes time, so only the best blocks are divided: enough to fill the budget this many times.
 const MAX_DIVIDED_BUDGETS: usize = 5;
+/// By meaning, a short passage of a middling block can be worth more than all of a good one.
+const MAX_DIVIDED_BUDGETS_BY_MEANING: usize = 40;
+/// By meaning, a list item is cut to its passages when the budget would hold fewer than this many like it.
+const MIN_ITEMS_PER_BUDGET: usize = 6;
 /// Text without sentences is cut into parts of about this size.
 const MAX_CHUNK_BYTES: usize = 400;
-/// How much of a sentence's priority is its own score rather than its block's.
-const OWN_WEIGHT: f32 = 0.4;
-/// What a sentence gains from those before and after it, which often hold what it refers to.
-const PREVIOUS_WEIGHT: f32 = 0.25;
-const NEXT_WEIGHT: f32 = 0.1;
-/// What takes much of the budget has to be better than what could have its room. A priority is divided by
-/// `(1 + SCALE × share of the budget) ^ EXPONENT`, which is 1.2 for a tenth of the budget and 1.6 for all of it.
-const SIZE_PENALTY_SCALE: f32 = 25.0;
-const SIZE_PENALTY_EXPONENT: f32 = 0.15;
 
 /// What is kept or left as one: whole blocks, or part of a block and the whole ones after it.
 pub struct Candidate {
@@ -40,7 +35,7 @@ pub struct Candidate {
     pub starts_in_row: bool,
     pub priority: f32,
     pub is_instruction: bool,
-    /// A row that has little to do with the query, so that a list or table answers without it.
+    /// A row or passage that has little to do with the query, so that its block answers without it.
     pub is_dispensable: bool,
     /// The tokens before it on its page. Among equals, this has the pages take turns.
     position: usize,
@@ -53,6 +48,8 @@ pub fn candidates<'a>(pages: &[Weighed<'a>], cap: usize) -> (Vec<Candidate>, Div
     let mut wholes: Vec<_> = pages.iter().flat_map(undivided).collect();
     sort_best_first(&mut wholes);
 
+    let is_by_meaning = pages.iter().any(|page| page.scores.ranker() == Ranker::Meaning);
+    let max_budgets = if is_by_meaning { MAX_DIVIDED_BUDGETS_BY_MEANING } else { MAX_DIVIDED_BUDGETS };
     let mut candidates = Vec::new();
     let mut parts = Vec::new();
     let mut divided = DividedBlocks::default();
@@ -60,7 +57,7 @@ pub fn candidates<'a>(pages: &[Weighed<'a>], cap: usize) -> (Vec<Candidate>, Div
     for whole in wholes {
         let weighed = &pages[whole.source];
         let index = whole.blocks.start;
-        let is_among_best = tokens_ahead / MAX_DIVIDED_BUDGETS < cap;
+        let is_among_best = tokens_ahead / max_budgets < cap;
         tokens_ahead += whole.tokens.min(cap);
         if (is_among_best && is_worth_dividing(&whole, weighed, cap)) || weighed.wanted_parts.contains_key(&index) {
             let block = Divided::new(&weighed.page().blocks[index]);
@@ -70,12 +67,13 @@ pub fn candidates<'a>(pages: &[Weighed<'a>], cap: usize) -> (Vec<Candidate>, Div
             candidates.push(whole);
         }
     }
-    prioritise(&mut parts, pages);
-    candidates.append(&mut parts);
-
-    for candidate in candidates.iter_mut().filter(|candidate| !candidate.is_instruction) {
-        let size = 1.0 + SIZE_PENALTY_SCALE * candidate.tokens as f32 / cap as f32;
-        candidate.priority *= size.powf(-SIZE_PENALTY_EXPONENT);
+    if is_by_meaning {
+        candidates.append(&mut parts);
+        priority::by_odds(&mut candidates, pages);
+    } else {
+        priority::of_parts(&mut parts, pages);
+        candidates.append(&mut parts);
+        priority::penalise_size(&mut candidates, cap);
     }
     sort_best_first(&mut candidates);
     (candidates, divided)
@@ -133,7 +131,19 @@ fn divide(whole: &Candidate, weighed: &Weighed, divided: &Divided, cap: usize) -
 
     let mut parts = Vec::new();
     let mut position = whole.position;
-    for bytes in split(block, divided, weighed.wanted_bytes(index), max_bytes) {
+    let mut ranges = split(block, divided, weighed.wanted_bytes(index), max_bytes);
+    if block.kind == BlockKind::List && weighed.scores.ranker() == Ranker::Meaning {
+        let max_item_bytes = max_bytes / (MIN_ITEMS_PER_BUDGET / 2);
+        let finer = |item: Range<usize>| {
+            if item.len() > max_item_bytes {
+                divided.split(&[Grain::NestedRow, Grain::Sentence], item)
+            } else {
+                vec![item]
+            }
+        };
+        ranges = ranges.into_iter().flat_map(finer).collect();
+    }
+    for bytes in join_passages(ranges, whole, weighed, max_bytes) {
         let is_last = bytes.end == block.text.len();
         let blocks = if is_last { whole.blocks.clone() } else { index..index + 1 };
         let following_tokens: usize = blocks.clone().skip(1).map(|index| page.size(index).followed).sum();
@@ -176,39 +186,28 @@ fn split(block: &Block, divided: &Divided, mut parts: Vec<Range<usize>>, max_byt
     parts
 }
 
-/// Mixes each part's own score into the priority that it has from its block.
-fn prioritise(parts: &mut [Candidate], pages: &[Weighed]) {
-    let Some(first_page) = pages.first() else { return };
-    let to_score = |part: &Candidate| pages[part.source].part(part.blocks.start, part.bytes.clone());
-    let all_scores = first_page.scores.of_parts(&parts.iter().map(to_score).collect::<Vec<_>>());
-    // Scores are brought to the scale of priorities by matching the best of each.
-    let best_score = highest(all_scores.iter().copied()).max(f32::MIN_POSITIVE);
-    let best_priority = highest(parts.iter().map(|part| part.priority));
-
-    let mut scored = 0;
-    for siblings in parts.chunk_by_mut(|a, b| (a.source, a.blocks.start) == (b.source, b.blocks.start)) {
-        let scores = &all_scores[scored..scored + siblings.len()];
-        scored += siblings.len();
-        let best_sibling = highest(scores.iter().copied());
-        let weighed = &pages[siblings[0].source];
-        let block = siblings[0].blocks.start;
-        let are_rows = matches!(weighed.page().blocks[block].kind, BlockKind::List | BlockKind::Table);
-        for (index, part) in siblings.iter_mut().enumerate() {
-            if part.is_instruction {
-                continue;
+/// Joins the sentences or lines that were scored as one passage, since nothing tells them apart.
+fn join_passages(
+    parts: Vec<Range<usize>>,
+    whole: &Candidate,
+    weighed: &Weighed,
+    max_bytes: usize,
+) -> Vec<Range<usize>> {
+    let passage_of = |bytes: &Range<usize>| weighed.scores.passage_in(whole.source, whole.blocks.start, bytes);
+    let mut joined: Vec<Range<usize>> = Vec::with_capacity(parts.len());
+    for part in parts {
+        let introduces = whole.is_instruction && part.end == whole.bytes.end;
+        match joined.last_mut() {
+            Some(last)
+                if !introduces
+                    && last.end == part.start
+                    && part.end - last.start <= max_bytes
+                    && passage_of(last).is_some_and(|passage| passage_of(&part) == Some(passage)) =>
+            {
+                last.end = part.end;
             }
-            let score = scores[index];
-            if are_rows && best_sibling > 0.0 {
-                // Rows stand alone: one that does not match gains nothing from those that do.
-                part.is_dispensable = score < best_sibling / 2.0;
-                part.priority = (part.priority * score / best_sibling).max(best_priority * score / best_score);
-            } else {
-                let previous = if index > 0 { scores[index - 1] } else { 0.0 };
-                let next = scores.get(index + 1).copied().unwrap_or(0.0);
-                let in_context = score + (PREVIOUS_WEIGHT * previous + NEXT_WEIGHT * next);
-                let own = OWN_WEIGHT * best_priority * in_context / best_score;
-                part.priority = (1.0 - OWN_WEIGHT) * weighed.salience[block] + own;
-            }
+            _ => joined.push(part),
         }
     }
+    joined
 }

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, ops::Range};
 
 use crate::{candidates::Candidate, focus::Weighed};
 
-/// An instruction this relevant gets a SNIP of its own when it does not fit.
-const MIN_NOTE_PRIORITY: f32 = 0.6;
+/// An instruction this salient gets a SNIP of its own when it does not fit.
+const MIN_NOTE_SALIENCE: f32 = 0.6;
 /// About what that SNIP takes.
 const NOTE_TOKENS: usize = 20;
 /// The `…` on either side of a part.
@@ -93,7 +93,7 @@ impl Choice {
     fn offer(&mut self, weighed: &Weighed, candidate: &Candidate, room: usize) -> usize {
         let first = candidate.blocks.start;
         let spent_before = self.spent;
-        let wants_note = candidate.is_instruction && candidate.priority >= MIN_NOTE_PRIORITY;
+        let wants_note = candidate.is_instruction && weighed.salience_of(&candidate.blocks) >= MIN_NOTE_SALIENCE;
         if (candidate.tokens > room && !wants_note) || self.has(candidate) {
             return 0;
         }

@@ -10,6 +10,7 @@ use crate::focus::Weighed;
 use crate::instruction::is_instruction;
 use crate::piece::Piece;
 use crate::writer::Writer;
+use crate::{FocusStatus, Ranker};
 
 pub fn excerpt<'a>(weighed: &Weighed<'a>, answer: &Answer, meter: &Meter) -> Draft<'a> {
     let fits = |pieces: &[Piece]| meter.fits(pieces);
@@ -29,7 +30,10 @@ pub fn excerpt<'a>(weighed: &Weighed<'a>, answer: &Answer, meter: &Meter) -> Dra
     let pages = slice::from_ref(weighed);
     let (candidates, divided) = candidates(pages, meter.cap);
     let writer = Writer { weighed, divided: &divided };
-    let assured = if answer_budget(weighed, answer, meter) <= meter.cap {
+    // A mere guess at a block competes for the budget as the others do.
+    let is_guess =
+        weighed.scores.ranker() == Ranker::Meaning && answer.status != FocusStatus::Hit && !answer.is_section;
+    let assured = if !is_guess && answer_budget(weighed, answer, meter) <= meter.cap {
         Choice::of(weighed, answer.blocks.clone())
     } else {
         Choice::default()
@@ -49,7 +53,8 @@ pub fn excerpt<'a>(weighed: &Weighed<'a>, answer: &Answer, meter: &Meter) -> Dra
         pieces: writer.with_spare_snips(&choice, snips, fits),
         losses: writer.losses(&choice),
         next: None,
-        answer_truncated: candidates.iter().any(|candidate| is_needed(candidate) && !choice.has(candidate)),
+        answer_truncated: !is_guess
+            && candidates.iter().any(|candidate| is_needed(candidate) && !choice.has(candidate)),
         probability: probability(weighed, &choice),
     }
 }

@@ -16,12 +16,14 @@ mod instruction;
 mod paging;
 mod passages;
 mod piece;
+mod priority;
 pub mod rank;
 mod report;
 mod scores;
 mod selection;
 mod share;
 pub mod sidecar;
+mod split;
 #[cfg(test)]
 mod tests;
 mod writer;

@@ -1,10 +1,13 @@
 //! The passages of some pages, for a caller to score by meaning.
 
-use std::{ops::Range, sync::Arc};
+use std::{cell::LazyCell, ops::Range, sync::Arc};
 
-use doc::{Block, BlockKind, Unit, UnitKind};
+use doc::{Block, BlockKind, Divided, Grain, Unit, UnitKind};
 
 use crate::Selection;
+
+/// A longer sentence would drown the items that it introduces.
+const MAX_LEAD_IN_BYTES: usize = 200;
 
 /// A heading, a table row, a list item, or a few sentences or lines of code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +23,8 @@ pub struct Passage {
     pub is_selected: bool,
     /// What a reader sees of it.
     pub text: String,
-    /// The headings above it and the signatures of the entries that it is in, outermost first.
+    /// The headings above it and the signatures of the entries that it is in, outermost first. For a list or a
+    /// table, the sentence that introduces it comes last.
     pub headings: Vec<Arc<str>>,
     /// For a table row, the names of its columns.
     pub table_header: Option<Arc<[String]>>,
@@ -51,7 +55,7 @@ impl Passage {
 }
 
 /// Every passage of these pages, in order. The sentences or lines of a block are joined while their text stays within
-/// `max_bytes`; a longer unit is not cut. Hand their scores to [`Scores::by_passage`](crate::Scores::by_passage).
+/// `max_bytes`; a longer sentence or row is not cut. Hand their scores to [`Scores::by_passage`](crate::Scores::by_passage).
 pub fn passages(pages: &[&Selection], max_bytes: usize) -> Vec<Passage> {
     let mut passages = Vec::new();
     for (source, selection) in pages.iter().enumerate() {
@@ -59,10 +63,16 @@ pub fn passages(pages: &[&Selection], max_bytes: usize) -> Vec<Passage> {
         let title =
             |index| (page.is_heading(index) || page.is_entry(index)).then(|| Arc::<str>::from(page.title(index)));
         let titles: Vec<_> = (0..page.blocks.len()).map(title).collect();
+        let mut lead_in = None;
         for (index, block) in page.blocks.iter().enumerate() {
             let mut headings: Vec<_> = page.ancestors(index).filter_map(|heading| titles[heading].clone()).collect();
             headings.reverse();
-            passages.extend(joined_units(block, max_bytes).into_iter().map(|unit| Passage {
+            if matches!(block.kind, BlockKind::List | BlockKind::Table) {
+                headings.extend(lead_in);
+            }
+            let units = units_of(block, max_bytes);
+            lead_in = units.last().and_then(lead_in_of);
+            passages.extend(joined(units, max_bytes).into_iter().map(|unit| Passage {
                 source,
                 block: index,
                 kind: block.kind,
@@ -80,9 +90,35 @@ pub fn passages(pages: &[&Selection], max_bytes: usize) -> Vec<Passage> {
     passages
 }
 
-fn joined_units(block: &Block, max_bytes: usize) -> Vec<Unit> {
-    let mut joined: Vec<Unit> = Vec::new();
+/// An item such as "Sundays" says little without "We are closed on:".
+fn lead_in_of(last: &Unit) -> Option<Arc<str>> {
+    let introduces = last.kind == UnitKind::Sentence && last.text.ends_with([':', '：']);
+    (introduces && last.text.len() <= MAX_LEAD_IN_BYTES).then(|| last.text.as_str().into())
+}
+
+/// A long list item is prose, and is split as prose is.
+fn units_of(block: &Block, max_bytes: usize) -> Vec<Unit> {
+    let divided = LazyCell::new(|| Divided::new(block));
+    let mut units = Vec::new();
     for unit in block.units() {
+        if matches!(unit.kind, UnitKind::Item { .. }) && unit.text.len() > max_bytes {
+            let sentences = divided.split(&[Grain::Sentence], unit.bytes).into_iter().map(|bytes| Unit {
+                kind: UnitKind::Sentence,
+                text: divided.part(bytes.clone()).visible_text(),
+                bytes,
+            });
+            let stretches = joined(sentences.collect(), max_bytes);
+            units.extend(stretches.into_iter().map(|stretch| Unit { kind: unit.kind.clone(), ..stretch }));
+        } else {
+            units.push(unit);
+        }
+    }
+    units
+}
+
+fn joined(units: Vec<Unit>, max_bytes: usize) -> Vec<Unit> {
+    let mut joined: Vec<Unit> = Vec::new();
+    for unit in units {
         if let Some(last) = joined.last_mut()
             && matches!(unit.kind, UnitKind::Sentence | UnitKind::Line)
             && last.kind == unit.kind

@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::rank::{Bm25, Relevance};
 use crate::{Passage, Ranker, Selection};
 
+/// A smaller one is lost in the rounding of a sum.
+const MIN_PROBABILITY: f32 = 1e-5;
+
 /// Scores are made for a list of pages, and used with the same pages in the same order.
 #[derive(Clone)]
 pub struct Scores {
@@ -115,6 +118,17 @@ impl Scores {
             passage.relevance.probability.unwrap_or(0.0) * shared as f32 / passage.bytes.len().max(1) as f32
         };
         self.pages[source].overlapping(block, bytes.clone()).map(inside).sum()
+    }
+
+    /// What turns a page's probabilities into odds, which compare between pages.
+    pub(crate) fn odds_factor(&self, source: usize) -> f32 {
+        let answers: f32 = self.of_blocks(source).iter().filter_map(|block| block.probability).sum();
+        1.0 / (1.0 - answers).max(MIN_PROBABILITY)
+    }
+
+    /// Where the first scored passage within these bytes of a block starts.
+    pub(crate) fn passage_in(&self, source: usize, block: usize, bytes: &Range<usize>) -> Option<usize> {
+        self.pages[source].overlapping(block, bytes.clone()).next().map(|passage| passage.bytes.start)
     }
 }
 

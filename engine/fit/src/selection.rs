@@ -7,7 +7,7 @@ use std::{
 
 use doc::{Block, outline::Outline};
 
-use crate::{Focus, FocusStatus, Reason, draft::Loss};
+use crate::{Focus, FocusStatus, Reason, draft::Loss, split::split_all};
 
 /// Dereferences to the blocks that are kept. It remembers the others, so that a reply can say what it left out.
 #[derive(Clone, Debug)]
@@ -108,7 +108,21 @@ impl Selection {
     /// Changes each block of the whole page. One that is left without text is gone.
     pub fn rewrite(&mut self, change: impl Fn(&Block) -> Block) {
         let changed = self.page.blocks.iter().map(change).zip(self.cuts.iter().copied());
-        let (blocks, cuts): (Vec<_>, Vec<_>) = changed.filter(|(block, _)| !block.text.is_empty()).unzip();
+        self.replace(changed.filter(|(block, _)| !block.text.is_empty()).unzip());
+    }
+
+    /// Makes several blocks of each that has more than `max_tokens`. False if there is none.
+    pub fn split_blocks(&mut self, max_tokens: usize) -> bool {
+        let split = split_all(&self.page, max_tokens);
+        if split.iter().all(|parts| parts.len() == 1) {
+            return false;
+        }
+        let with_cut = |(parts, &cut): (Vec<Block>, &Option<Reason>)| parts.into_iter().map(move |part| (part, cut));
+        self.replace(split.into_iter().zip(&self.cuts).flat_map(with_cut).unzip());
+        true
+    }
+
+    fn replace(&mut self, (blocks, cuts): (Vec<Block>, Vec<Option<Reason>>)) {
         self.kept = cuts.iter().any(Option::is_some).then(Arc::default);
         self.page = Arc::new(Outline::new(blocks));
         self.cuts = cuts;
@@ -133,6 +147,11 @@ impl Selection {
         if self.page.blocks == earlier.page.blocks {
             self.page = earlier.page.clone();
         }
+    }
+
+    /// Those of the kept blocks as one text, or a few more.
+    pub fn tokens(&self) -> usize {
+        self.indexes().map(|index| self.page.size(index).followed).sum()
     }
 
     /// About how much memory it holds.

@@ -1,31 +1,30 @@
 //! Weighs what the rungs say of each passage into the probability that it holds the answer.
 //!
 //! This is a multinomial logit. A passage's logit is a weighted sum of its signals, and a softmax over the passages of
-//! a page, and a logit of 0 for "the page does not say", gives the probabilities.
+//! a page, and a logit of 0 for "the page does not say", gives the probabilities. docs/focus.md says how the weights
+//! were found.
 
 use fit::{Passage, rank::Relevance};
 
 /// Before the reread.
-pub const FIRST: Weights = Weights { bias: -11.0, coverage: 4.3, similarity: 18.0, length: 0.8, reread: 0.0 };
-/// After it.
-pub const SECOND: Weights = Weights { bias: -7.5, coverage: 2.0, similarity: 15.0, length: 0.75, reread: 0.2 };
+pub const FIRST: Weights = Weights { bias: -13.0, coverage: 4.2, similarity: 18.0, length: 0.7, reread: 0.0 };
+/// After it. These lie halfway between their own best fit and the first, which did better on unseen questions.
+pub const SECOND: Weights = Weights { bias: -11.5, coverage: 3.0, similarity: 16.5, length: 0.65, reread: 0.1 };
 
 /// The cross-encoder's logit for a passage that has nothing to do with the question.
 const UNRELATED_LOGIT: f32 = -11.0;
-/// A page that shares no word with the question, and has lower odds than this to answer it, is unrelated.
-const MIN_PAGE_ODDS: f32 = 0.05;
+/// A page that shares no word with the question, and has no passage as similar as this, is unrelated.
+const MIN_SIMILARITY: f32 = 0.25;
 /// A score is the passage's odds to this power, which spreads scores about as BM25 spreads them.
 const SCORE_EXPONENT: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Signals {
-    /// BM25, as a share of the best passage's.
-    pub words: f32,
     /// How much of the question's words the passage has.
     pub coverage: f32,
     /// The cosine of its embedding and the question's, or 0 if it was not embedded.
     pub similarity: f32,
-    /// The logarithm of its length: more text holds more answers.
+    /// The logarithm of its length: more text holds more answers. It is 0 for a heading, which only names one.
     pub length: f32,
     /// The cross-encoder's logit.
     pub reread: Option<f32>,
@@ -54,15 +53,15 @@ impl Weights {
         let mut pages = vec![Page::default(); page_count];
         for (index, passage) in passages.iter().enumerate() {
             pages[passage.source].odds += odds[index];
-            pages[passage.source].has_words |= signals[index].words > 0.0;
+            pages[passage.source].is_related |=
+                signals[index].coverage > 0.0 || signals[index].similarity >= MIN_SIMILARITY;
         }
         let relevance = |index: usize| {
             let page = pages[passages[index].source];
-            let odds = if page.has_words || page.odds >= MIN_PAGE_ODDS { odds[index] } else { 0.0 };
             Relevance {
-                score: odds.powf(SCORE_EXPONENT),
+                score: if page.is_related { odds[index].powf(SCORE_EXPONENT) } else { 0.0 },
                 coverage: signals[index].coverage,
-                probability: Some(odds / (1.0 + page.odds)),
+                probability: Some(odds[index] / (1.0 + page.odds)),
             }
         };
         (0..passages.len()).map(relevance).collect()
@@ -72,5 +71,5 @@ impl Weights {
 #[derive(Clone, Copy, Default)]
 struct Page {
     odds: f32,
-    has_words: bool,
+    is_related: bool,
 }

@@ -1,5 +1,6 @@
 //! The rungs, and when to stop.
 
+use doc::BlockKind;
 use fit::rank::{self, Relevance};
 use fit::{Passage, Ranker};
 use models::{Condition, Embedder, Language, Models, Reranker, Set, Turn, Unavailable};
@@ -9,8 +10,8 @@ use crate::reading::{embedded_text, language_of};
 use crate::{Known, Method, Passages, Policy, Ranking, Request, Shortfall, computed};
 
 /// With a passage this likely after the embeddings, nothing is reread.
-const CLEAR_PROBABILITY: f32 = 0.9;
-/// In the first cut, a passage gains this share of the score of the one beside it, which has its own from further on.
+const CLEAR_PROBABILITY: f32 = 0.8;
+/// In the first cut, a passage gains this share of the coverage of the one beside it, which has its own from further on.
 const NEARNESS: f32 = 0.5;
 
 /// Ranks passages of one or several pages. It never fails: without the models, the ranking is by words.
@@ -131,11 +132,9 @@ impl Readers {
 }
 
 fn signals_of_words(passages: &[Passage], by_words: &[Relevance]) -> Vec<Signals> {
-    let best = by_words.iter().map(|relevance| relevance.score).fold(f32::MIN_POSITIVE, f32::max);
     let signals = |(passage, relevance): (&Passage, &Relevance)| Signals {
-        words: relevance.score / best,
         coverage: relevance.coverage,
-        length: (passage.text.len() as f32).ln_1p(),
+        length: if passage.kind == BlockKind::Heading { 0.0 } else { (passage.text.len() as f32).ln_1p() },
         ..Signals::default()
     };
     passages.iter().zip(by_words).map(signals).collect()
@@ -143,7 +142,7 @@ fn signals_of_words(passages: &[Passage], by_words: &[Relevance]) -> Vec<Signals
 
 /// The order in which passages are worth embedding: those that have the question's words, and those near them.
 fn first_cut(passages: &[Passage], signals: &[Signals]) -> Vec<usize> {
-    let mut promise: Vec<_> = signals.iter().map(|signals| signals.words).collect();
+    let mut promise: Vec<_> = signals.iter().map(|signals| signals.coverage).collect();
     for index in 1..promise.len() {
         promise[index] = promise[index].max(NEARNESS * promise[index - 1]);
     }

@@ -15,7 +15,7 @@ mod reading;
 use std::sync::Arc;
 
 use fit::{Passage, Ranker, rank::Relevance};
-use models::{Embedding, Model, Unavailable};
+use models::{Embedding, Model, Models, Set, Unavailable};
 use tokio::time::Instant;
 
 pub use self::ladder::rank;
@@ -54,7 +54,7 @@ pub struct Effort {
 }
 
 impl Effort {
-    pub const USUAL: Self = Self { max_embedded_bytes: 120_000, max_reread_bytes: 8_000 };
+    pub const USUAL: Self = Self { max_embedded_bytes: 120_000, max_reread_bytes: 10_000 };
 }
 
 /// Embeddings that the caller has stored, of each passage's [`embedded_text`].
@@ -92,6 +92,12 @@ pub enum Shortfall {
     Unavailable(#[from] Unavailable),
     #[error("the models did not finish before the deadline; raise deadline_ms, or ask again")]
     Deadline,
+}
+
+/// The models that a ranking could use now with no fetch, each with its revision: their share of a cache key.
+pub fn models_at_hand(models: &Models) -> Vec<String> {
+    let rankers = [Set::Focus, Set::Multilingual].into_iter().flat_map(Set::models);
+    rankers.filter(|model| models.is_at_hand(model)).map(|model| format!("{}@{}", model.name, model.revision)).collect()
 }
 
 type Passages = Arc<[Passage]>;

@@ -22,8 +22,10 @@ const K1: f32 = 0.5;
 const B: f32 = 0.5;
 /// How much of a term's weight among parts comes from its IDF there, rather than on the whole page.
 const LOCAL_IDF_WEIGHT: f32 = 0.7;
-/// A text with this coverage has all of the query but for a function word or an ending.
-pub const WHOLE_COVERAGE: f32 = 0.85;
+/// The best text by words is the answer nine times in ten if it has this coverage.
+pub const SURE_COVERAGE: f32 = 0.7;
+/// It is clearly the best if no other has more than this share of its score.
+const MAX_RUNNER_UP_SHARE: f32 = 0.7;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relevance {
@@ -44,14 +46,20 @@ impl Relevance {
 
 /// Whether the words settle a query, so that no model has to be asked.
 ///
-/// They do for identifiers and numbers, which have no synonyms, and where a few texts have the whole query.
+/// They do for identifiers and numbers, which have no synonyms, for one word that is there, and where one text has most
+/// of the query and stands well above the others.
 pub fn is_clear(query: &str, relevance: &[Relevance]) -> bool {
-    let words = words(query);
-    if words.iter().all(|word| words::is_identifier(word)) {
+    if is_literal_query(query) {
         return true;
     }
-    let whole_matches = relevance.iter().filter(|relevance| relevance.coverage >= WHOLE_COVERAGE).count();
-    whole_matches == 1 || (whole_matches > 1 && words.len() == 1)
+    let Some(best) = relevance.iter().max_by(|a, b| a.score.total_cmp(&b.score)) else { return true };
+    let contenders = relevance.iter().filter(|other| other.score > MAX_RUNNER_UP_SHARE * best.score).count();
+    best.coverage >= SURE_COVERAGE && (contenders == 1 || words(query).len() == 1)
+}
+
+/// Whether a query has only identifiers and numbers, if anything.
+pub fn is_literal_query(query: &str) -> bool {
+    words(query).iter().all(|word| words::is_identifier(word))
 }
 
 /// The relevance of each text, in the order given: link titles, URL paths, sentences.

@@ -1,21 +1,27 @@
 //! `extend_crawl`: takes in a round's pages, and the links on them.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
+use fit::{Passage, Ranker, rank};
 use flow::{Call, Failure, Item, List, Need, NoSettings, Operator, Work, on_cpu};
 use jobs::{
-    crawl::{Report, Stop},
+    crawl::{Lead, Report, Stop},
     pace::{MAX_TRIES, Setback},
 };
+use ranking::{Effort, Policy, Request};
 use runtime::{
     CallContext, Document, Extras, Link,
     jobs::{Findings, refusal_failure},
 };
+use tokio::time::Instant;
 
 use super::state::Crawl;
 
 /// A call reads 100 pages at most, so only the best links of a huge page are remembered.
 const MAX_LEADS_PER_PAGE: usize = 5000;
+/// A crawl ranks links on every page, so each gets about 200 embedded, none reread, and a short wait for the model.
+const EFFORT: Effort = Effort { max_embedded_bytes: 10_000, max_reread_bytes: 0 };
+const MAX_RANKING_WAIT: Duration = Duration::from_secs(5);
 
 pub struct ExtendCrawl;
 
@@ -48,7 +54,7 @@ impl Operator for ExtendCrawl {
                     }
                     None => {
                         crawl.pace.answered();
-                        match report(&crawl, stop, item.clone()).await {
+                        match report(&crawl, stop, item.clone(), &call).await {
                             Ok(report) => reports.push(report),
                             Err(failure) => {
                                 item = Arc::new(Item { arguments: item.arguments.clone(), outcome: Err(failure) })
@@ -71,22 +77,33 @@ fn setback_of(item: &Item<Document>) -> Option<Setback> {
 }
 
 /// It fails if the page gave neither text nor links, or lies where the crawl may not go.
-async fn report(crawl: &Crawl, stop: &Stop, item: Arc<Item<Document>>) -> Result<Report, Failure> {
-    let focus = crawl.focus.clone();
-    let (page, leads) = on_cpu(move || {
-        let findings = match &item.outcome {
-            Ok(document) => Findings::of(document),
-            Err(failure) => Findings::of_thin_page(&failure.fields).ok_or_else(|| failure.clone())?,
-        };
-        let leads = findings.leads(focus.as_deref());
-        Ok((findings.page, leads))
+async fn report(crawl: &Crawl, stop: &Stop, item: Arc<Item<Document>>, call: &Call) -> Result<Report, Failure> {
+    let Findings { page, links } = on_cpu(move || match &item.outcome {
+        Ok(document) => Ok(Findings::of(document)),
+        Err(failure) => Findings::of_thin_page(&failure.fields).ok_or_else(|| failure.clone()),
     })
     .await?;
+    let leads = leads(links, crawl.focus.as_deref().unwrap_or_default(), call).await;
     let report = crawl.site.report(&stop.url, stop.depth, page, leads).await;
     let mut report = report.map_err(|refusal| refusal_failure("The page that it redirects to is left out", refusal))?;
     report.leads.sort_by(|a, b| b.score.total_cmp(&a.score));
     report.leads.truncate(MAX_LEADS_PER_PAGE);
     Ok(report)
+}
+
+/// Scores links by coverage and probability, which compare between pages.
+async fn leads(links: Vec<Link>, focus: &str, call: &Call) -> Vec<Lead> {
+    // One page's link that has all the words does not make the others' links matter less.
+    let ranker = if rank::is_literal_query(focus) { Ranker::Words } else { Ranker::Meaning };
+    let deadline = (Instant::now() + MAX_RANKING_WAIT).min(call.deadline());
+    let request = Request { policy: Policy::Only(ranker), effort: EFFORT, ..Request::new(focus, deadline) };
+    let passages = links.iter().enumerate().map(|(index, link)| Passage::alone(index, link.words())).collect();
+    let ranking = ranking::rank(&call.services().models, &request, passages, None).await;
+    let lead = |(link, relevance): (Link, rank::Relevance)| Lead {
+        url: link.url,
+        score: (relevance.coverage + relevance.probability.unwrap_or(0.0)).into(),
+    };
+    links.into_iter().zip(ranking.relevance).map(lead).collect()
 }
 
 /// Drops the pages that are copies of others, and plans the next round.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use flow::{Call, Object, Operator, Reads, Value, Work};
-use runtime::{CallContext, TOOLCHAIN, cache};
+use flow::{Call, Json, Object, Operator, Reads, Value, Work};
+use runtime::{CallContext, MODEL_UNAVAILABLE, TOOLCHAIN, cache};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -36,6 +36,7 @@ impl Operator for Cache {
                     // The budget or the playbook may have changed while the page was on its way, or a row signed in.
                     let services = call.services();
                     if key_of(call).as_ref() == Some(&key)
+                        && !is_second_best(reply)
                         && let Err(error) = cache::keep(&services.store, &key, reply, now_ms(), services.cache_capacity)
                     {
                         tracing::warn!("a reply could not be cached: {error}");
@@ -50,6 +51,11 @@ impl Operator for Cache {
     fn reads(_: &Object, _: &Call) -> Reads {
         Reads::Value(TOOLCHAIN.into())
     }
+}
+
+/// A reply that had to do without its models would stand in the way of the better one.
+fn is_second_best(reply: &Object) -> bool {
+    reply.get("warnings").and_then(Json::as_array).is_some_and(|warnings| warnings.contains(&MODEL_UNAVAILABLE.into()))
 }
 
 /// `None` if the reply must not be stored.

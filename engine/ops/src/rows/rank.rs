@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use fit::Scores;
 use flow::{Call, Either, Failure, List, Operator, Work, object};
 use runtime::{
     Document, Rows,
@@ -15,7 +14,7 @@ pub struct Rank;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Settings {
-    /// What the blocks or rows should be about.
+    /// What the blocks or rows should be about. It goes by words, unless `score` had the same query before.
     query: Option<String>,
     /// For rows, in place of `query`: a field that holds a number. The greatest comes first.
     by: Option<String>,
@@ -51,8 +50,7 @@ fn keep_relevant(documents: Vec<&mut Document>, settings: &Settings) -> Result<V
     let (Some(query), None) = (&settings.query, &settings.by) else {
         return Err(Failure::invalid_argument("query", "is what ranks documents; `by` is for rows"));
     };
-    let selections: Vec<_> = documents.iter().map(|document| document.selection()).collect();
-    let scores = Scores::by_words(query, &selections);
+    let scores = Document::scores(documents.iter().map(|document| &**document), query);
     Ok(Document::keep_relevant(documents, &scores, settings.limit, Rank::NAME, &object(settings)))
 }
 
@@ -83,8 +81,7 @@ fn rank_rows(rows: &mut Rows, settings: &Settings) -> Result<(), Failure> {
 }
 
 fn rank_by_query(rows: &mut Rows, query: &str, keep_unrelated: bool) {
-    let texts: Vec<_> = rows.rows.iter().map(|row| words_of(row)).collect();
-    let scores: Vec<_> = fit::rank::texts(query, &texts).iter().map(|relevance| f64::from(relevance.score)).collect();
+    let scores = scores_of(rows, query);
     let related = scores.iter().filter(|&&score| score > 0.0).count();
     rows.rows = best_first(std::mem::take(&mut rows.rows), scores);
     if related == 0 {
@@ -94,6 +91,17 @@ fn rank_by_query(rows: &mut Rows, query: &str, keep_unrelated: bool) {
     if !keep_unrelated {
         rows.rows.truncate(related);
     }
+}
+
+/// Those that `score` gave for this query, or else by its words.
+fn scores_of(rows: &Rows, query: &str) -> Vec<f64> {
+    if rows.scored_for.as_deref() == Some(query)
+        && let Some(scores) = rows.rows.iter().map(|row| row.get(Rows::RELEVANCE)?.as_f64()).collect()
+    {
+        return scores;
+    }
+    let texts: Vec<_> = rows.rows.iter().map(|row| words_of(row)).collect();
+    fit::rank::texts(query, &texts).iter().map(|relevance| f64::from(relevance.score)).collect()
 }
 
 /// Equals keep their order.

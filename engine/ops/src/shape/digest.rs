@@ -55,9 +55,11 @@ fn digest(sources: &List<Signed>, settings: &Settings) -> Result<Digest, Failure
     }
 
     let mut notes = Notes::default();
-    if fitted.iter().all(|fitted| fitted.document().notes.get("focusMatched") == Some(&Json::Bool(false))) {
+    let is_miss = |focus: &Json| focus["status"] == "miss";
+    if fitted.iter().all(|fitted| fitted.document().notes.get("focus").is_some_and(is_miss)) {
         notes.warn("focus_not_found");
     }
+    notes.explain(fitted[0].document().shortfall());
     if fitted.iter().any(|fitted| fitted.compile().truncated) {
         notes.decide("read_more", "The budget cut some pages: raise max_tokens, or read one with occam_transcode.");
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use fit::Scores;
 use flow::{Call, Failure, Need, Object, Operator, Reads, Work};
 use runtime::{
     CallContext, Document, Extras, FitContext, FitSettings, Fitted, allowance_with, budget_read, usual_budget,
@@ -42,7 +41,7 @@ fn fit(mut document: Document, mut settings: FitSettings, call: &Call) -> Result
     {
         document.reuse(&earlier);
     }
-    let scores = settings.focus_query.as_deref().map(|query| Scores::by_words(query, &[document.selection()]));
+    let scores = settings.focus_query.as_deref().map(|query| Document::scores([&document], query));
     let will_be_signed = settings.json_blocks && matches!(services.signer.key(), Ok(Some(_)));
     let fitted = Fitted::new(document, settings, FitContext { scores: scores.as_ref(), will_be_signed, allowance })?;
     if fitted.has_next_page() {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use fit::Scores;
 use flow::{Call, List, Object, Operator, Reads, Work};
 use runtime::{Document, Fitted, ShareSettings, allowance_with, budget_read, usual_budget};
 
@@ -20,8 +19,7 @@ impl Operator for Share {
         settings.max_tokens = settings.max_tokens.or(usual_budget(&call));
         settings.focus_query.take_if(|query| query.trim().is_empty());
         Work::cpu(move || {
-            let selections: Vec<_> = documents.values().map(Document::selection).collect();
-            let scores = settings.focus_query.as_deref().map(|query| Scores::by_words(query, &selections));
+            let scores = settings.focus_query.as_deref().map(|query| Document::scores(documents.values(), query));
             Ok(Fitted::share(documents, Self::NAME, settings, scores.as_ref(), allowance))
         })
     }

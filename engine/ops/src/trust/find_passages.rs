@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use fit::rank;
+use fit::rank::{self, Relevance};
 use flow::{Call, Operator, Work, object};
-use runtime::{Signed, reply_type};
+use runtime::{Document, Signed, reply_type};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::cite::{Quoter, Source};
 
-/// A block with less of the claim than this only happens to share a word.
-const LEAST_COVERAGE: f32 = 0.2;
+/// A block that is less near to the claim than this only happens to share a word or a topic.
+const MIN_NEARNESS: f32 = 0.2;
 
 pub struct FindPassages;
 
@@ -36,20 +36,26 @@ impl Operator for FindPassages {
 
     fn run(signed: Signed, Settings { claim, max_matches }: Settings, _: Arc<Call>) -> Work<Passages> {
         Work::cpu(move || {
-            let (source, mut quoter) = (Source::new(&signed), Quoter::default());
-            let relevance = rank::blocks(&claim, source.blocks);
+            let source = Source::new(&signed);
+            let mut quoter = Quoter::default();
+            let document = signed.document();
+            // Scores are by block of the whole page.
+            let relevance = if source.blocks == document.selection().whole() {
+                Document::scores([document], &claim).of_blocks(0).to_vec()
+            } else {
+                rank::blocks(&claim, source.blocks)
+            };
             let mut best = rank::best_first(&relevance);
-            best.retain(|&index| relevance[index].coverage >= LEAST_COVERAGE);
-            best.sort_by(|&a, &b| relevance[b].coverage.total_cmp(&relevance[a].coverage));
+            best.retain(|&index| nearness(relevance[index]) >= MIN_NEARNESS);
+            best.sort_by(|&a, &b| nearness(relevance[b]).total_cmp(&nearness(relevance[a])));
             let cite = |&index: &usize| {
                 let mut citation = quoter.cite(&source, index, &claim);
-                citation
-                    .insert("score".into(), ((f64::from(relevance[index].coverage) * 100.0).round() / 100.0).into());
+                let score = (f64::from(nearness(relevance[index])) * 100.0).round() / 100.0;
+                citation.insert("score".into(), score.into());
                 citation
             };
             let matches: Vec<_> = best.iter().take(max_matches).map(cite).collect();
 
-            let document = signed.document();
             let found = !matches.is_empty();
             let mut reply = object(
                 json!({ "url": document.origin().urls(), "found": found, "matches": matches, "receipt": signed.receipt() }),
@@ -62,4 +68,9 @@ impl Operator for FindPassages {
             Ok(Passages(reply))
         })
     }
+}
+
+/// From 0 to 1: how much of the claim a block has, in its words and, if that is known, in its meaning.
+fn nearness(relevance: Relevance) -> f32 {
+    relevance.probability.map_or(relevance.coverage, |probability| relevance.coverage.midpoint(probability))
 }

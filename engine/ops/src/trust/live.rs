@@ -7,7 +7,7 @@ use doc::Block;
 use fit::MAX_BUDGET;
 use flow::{Arguments, Call, Code, Failure, List, NoSettings, Operator, Plan, Work, object};
 use formats::Page;
-use runtime::{CallContext, Fitted, Verification, parse_url};
+use runtime::{CallContext, Fitted, MODELS_OPTION, TOOLCHAIN, Verification, parse_url};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -76,6 +76,11 @@ fn arguments(statement: &Statement, part: &Plan) -> Arguments {
         "playbook_policy": if options.contains_key("playbook") { "auto" } else { "off" },
         "max_tokens": MAX_BUDGET,
     }));
+    // Whatever would rank the page today, the read is repeated with what ranked it then.
+    if part.args().contains_key("ranker") {
+        let ranker = if options.contains_key(MODELS_OPTION) { "meaning" } else { "words" };
+        arguments.insert("ranker".into(), ranker.into());
+    }
     for (name, value) in options {
         if part.args().contains_key(name) && !NEVER_REPLAYED.contains(&name.as_str()) {
             arguments.insert(name.clone(), value.clone());
@@ -118,16 +123,25 @@ fn compare(exhibit: &Exhibit, now: &Fitted) -> Result<Verification, Failure> {
         return Ok(exhibit.conclude(Verdict::Verified, json!({})));
     }
     let remaining = remaining(&exhibit.presented, now);
-    let verdict = match &remaining {
-        _ if is_replayable(then) => Verdict::Drifted,
-        Some(blocks) if blocks.iter().all(|&remains| remains) => Verdict::Verified,
-        _ if exhibit.presented.markdown().is_some() => Verdict::Drifted,
-        _ => return Err(Failure::invalid_argument("markdown", "is required: this receipt's read cannot be repeated")),
+    // Without the models that chose the text, another excerpt says nothing about the page.
+    let shortfall = now.document().shortfall();
+    let was_repeated = is_replayable(then) && shortfall.is_none();
+    // Nor does it if another version chose the text.
+    let was_chosen_otherwise = then.options.contains_key("focus_query") && then.stamp.toolchain != TOOLCHAIN;
+    let all_remain = remaining.as_ref().is_some_and(|blocks| blocks.iter().all(|&remains| remains));
+    let verdict = if all_remain && (!was_repeated || was_chosen_otherwise) {
+        Verdict::Verified
+    } else if was_repeated || exhibit.presented.markdown().is_some() {
+        Verdict::Drifted
+    } else {
+        let cause = shortfall.map(|shortfall| format!(", since {shortfall}")).unwrap_or_default();
+        let problem = format!("is required: this receipt's read cannot be repeated{cause}");
+        return Err(Failure::invalid_argument("markdown", problem));
     };
     let counts = json!({
         "blocksRemaining": remaining.as_ref().map(|blocks| blocks.iter().filter(|&&remains| remains).count()),
         "blocksChecked": remaining.as_ref().map(Vec::len),
-        "liveContentHash": is_replayable(then).then_some(hash),
+        "liveContentHash": was_repeated.then_some(hash),
     });
     Ok(exhibit.conclude(verdict, counts))
 }

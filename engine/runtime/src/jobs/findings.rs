@@ -11,7 +11,7 @@ use crate::values::{Document, Link};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Findings {
     pub page: Page,
-    links: Vec<Link>,
+    pub links: Vec<Link>,
 }
 
 impl Findings {

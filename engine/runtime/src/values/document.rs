@@ -11,6 +11,7 @@ use flow::{Data, Json, Need, Object, object};
 use serde_json::json;
 use url::Url;
 
+use super::scored::Scored;
 use crate::reply::Notes;
 
 /// Where a page came from, and how.
@@ -71,6 +72,7 @@ pub struct Document {
     /// Signed as `options`. Where transcode has an argument for a step, it goes by that name and value, so that it can
     /// be replayed.
     pub(super) steps: Object,
+    pub(super) scored: Option<Scored>,
     extras: Arc<Extras>,
     pub notes: Notes,
 }
@@ -79,7 +81,8 @@ impl Document {
     /// `steps` says how the content was chosen, if not in the usual way.
     pub fn new(origin: Origin, content: Content, steps: Object, notes: Notes) -> Self {
         let Content { title, meta, blocks, feed } = content;
-        Self { origin, title, meta, feed, selection: Selection::new(blocks), steps, extras: Arc::default(), notes }
+        let selection = Selection::new(blocks);
+        Self { origin, title, meta, feed, selection, steps, scored: None, extras: Arc::default(), notes }
     }
 
     pub fn with_extras(self, extras: Extras) -> Self {
@@ -160,6 +163,7 @@ impl Document {
         for (document, selection) in documents.into_iter().zip(selections) {
             document.selection = selection;
             document.record(operator, settings.clone());
+            document.record_models(Some(scores));
         }
         best
     }
@@ -167,7 +171,16 @@ impl Document {
     /// Replaces each link and image by its text.
     pub fn compact_links(&mut self) {
         self.selection.rewrite(doc::links::without_targets);
+        self.scored = None;
         self.steps.insert("compact_links".into(), true.into());
+    }
+
+    /// Makes several blocks of each that has more than `max_tokens`.
+    pub fn split_blocks(&mut self, max_tokens: usize) {
+        if self.selection.split_blocks(max_tokens) {
+            self.scored = None;
+            self.steps.insert("max_block_tokens".into(), max_tokens.into());
+        }
     }
 
     /// Takes over what was worked out for an earlier selection, if that was of the same blocks.

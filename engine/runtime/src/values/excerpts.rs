@@ -65,6 +65,7 @@ impl Fitted {
             document.notes.set("focus", focus);
             if compile.omitted.is_some() {
                 document.record(operator, object(&settings));
+                document.record_models(scores);
             }
             Self::of(document, blocks, compile)
         })

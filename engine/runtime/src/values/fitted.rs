@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use trust::Hash;
 
-use super::{Document, document::fields_before};
+use super::{Document, MODELS_OPTION, document::fields_before};
 use crate::{
     reply::Notes,
     reply::bound::{Allowance, escaped_tokens_at_most},
@@ -87,8 +87,13 @@ impl Fitted {
             }
         };
         report(&fitted, &mut document.notes);
+        let shortfall = document.shortfall().cloned();
+        document.notes.explain(shortfall.as_ref());
         let mut request = object(&settings);
         request.retain(|_, value| value != false);
+        if let Some(models) = document.models_behind(context.scores) {
+            request.insert(MODELS_OPTION.into(), models.into());
+        }
         if fitted.compile.omitted.is_some() || settings.cursor.is_some() {
             document.steps.extend(request.clone());
         }
@@ -238,10 +243,14 @@ fn next_step(fitted: &fit::Fitted) -> Option<(&'static str, String)> {
     if let Some(Completeness { suggested_min_tokens: Some(tokens), .. }) = fitted.completeness {
         return Some(("raise_budget", format!("The answer was cut: repeat the call with max_tokens {tokens}.")));
     }
+    // With the whole page at hand, there is nothing more to look for.
+    let is_whole_answer = fitted.completeness == Some(Completeness::COMPLETE);
     let (action, reason) = if fitted.completeness == Some(Completeness::FILTERED) {
         ("widen_selection", "The answer lies outside the selected sections: read the whole page.")
-    } else if fitted.focus.as_ref().is_some_and(|focus| focus.status == FocusStatus::Miss) {
+    } else if fitted.focus.as_ref().is_some_and(|focus| focus.status == FocusStatus::Miss) && !is_whole_answer {
         ("list_sections", "Nothing matched. Try other words; toc lists the sections.")
+    } else if fitted.completeness == Some(Completeness::UNKNOWN) {
+        ("read_sections", "If the answer is not here, give the first omitted.sections as content_selectors.")
     } else if fitted.sidecar_truncated {
         ("raise_budget", "A sidecar was cut: raise max_tokens.")
     } else if fitted.compile.truncated {

@@ -69,8 +69,12 @@ impl Link {
 
     /// How well each link's title, snippet and path match a query.
     pub fn relevance(links: &[Self], query: &str) -> Vec<Relevance> {
-        let texts: Vec<_> = links.iter().map(|link| words_of(&object(link)).into_owned()).collect();
-        rank::texts(query, &texts)
+        rank::texts(query, &links.iter().map(Self::words).collect::<Vec<_>>())
+    }
+
+    /// Its title, its snippet and the words of its path.
+    pub fn words(&self) -> String {
+        words_of(&object(self)).into_owned()
     }
 
     /// `site` is the URL that was asked for, and where its redirects ended.

@@ -7,6 +7,7 @@ mod links;
 mod playbook;
 pub mod records;
 mod rows;
+mod scored;
 mod signed;
 mod verification;
 
@@ -16,5 +17,6 @@ pub use excerpts::{MAX_FAILURES_LISTED, MAX_TITLE_CHARS, ShareSettings, combine}
 pub use fitted::{FitContext, FitSettings, Fitted};
 pub use links::Link;
 pub use rows::Rows;
+pub use scored::{MODEL_UNAVAILABLE, MODELS_OPTION};
 pub use signed::{Hashed, Signed, matches_hash, parse_hash};
 pub use verification::Verification;

@@ -12,7 +12,7 @@ use crate::reply::{Notes, lists};
 pub type Row = Arc<Object>;
 
 /// Fields that `filter`, `rank`, `count` and `join` can use, but that a reply leaves out.
-const UNLISTED: [&str; 3] = [Rows::VISIBLE_TEXT, Rows::HEADINGS, Rows::SAME_SITE];
+const UNLISTED: [&str; 4] = [Rows::VISIBLE_TEXT, Rows::HEADINGS, Rows::SAME_SITE, Rows::RELEVANCE];
 
 #[derive(Clone)]
 pub struct Rows {
@@ -23,6 +23,8 @@ pub struct Rows {
     pub omitted: usize,
     /// Where the reply's list stops.
     budget: Option<usize>,
+    /// The query that the rows' [`Rows::RELEVANCE`] is for.
+    pub scored_for: Option<String>,
     /// What holds of all rows, such as their `sources`.
     pub notes: Notes,
 }
@@ -34,9 +36,12 @@ impl Rows {
     pub const HEADINGS: &str = "headings";
     /// Of a link: whether it stays on the site that it was found on.
     pub const SAME_SITE: &str = "sameSite";
+    /// After `score`: how well the row answers the query. It is 0 if the row has nothing to do with it.
+    pub const RELEVANCE: &str = "queryRelevance";
 
     pub fn new(name: &'static str, rows: impl IntoIterator<Item = Object>, budget: Option<usize>) -> Self {
-        Self { name, rows: rows.into_iter().map(Arc::new).collect(), omitted: 0, budget, notes: Notes::default() }
+        let rows = rows.into_iter().map(Arc::new).collect();
+        Self { name, rows, omitted: 0, budget, scored_for: None, notes: Notes::default() }
     }
 
     /// Other rows about the same sources.
