@@ -317,6 +317,7 @@ fn summary(
 ) -> String {
     let mut summary = match unit {
         Unit::Urls => format!("{total} URLs: {succeeded} read, {} failed", failed + failing + skipped),
+        Unit::Files if total == 1 => format!("1 file: {succeeded} pages read, {failed} failed"),
         Unit::Files => format!("{total} files: {succeeded} pages read, {failed} failed"),
     };
     if failing + skipped > 0 {

@@ -48,14 +48,6 @@ impl Capture {
         }
         Ok(Self { url, status: 200, headers, body: body.into() })
     }
-
-    /// Some crawlers store a body unpacked and keep the header that says it is not.
-    pub(crate) fn drop_stale_encoding(&mut self) {
-        let says_gzip = self.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding == "gzip");
-        if says_gzip && !self.body.starts_with(GZIP_MAGIC) {
-            self.headers.remove(CONTENT_ENCODING);
-        }
-    }
 }
 
 pub(crate) fn without_gz(name: &str) -> &str {

@@ -2,13 +2,13 @@
 
 use bytes::Bytes;
 use http::{
-    HeaderMap,
-    header::{CONTENT_LENGTH, TRANSFER_ENCODING},
+    HeaderMap, HeaderName,
+    header::{CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING},
 };
 use httparse::Status;
 use url::Url;
 
-use crate::{Capture, Unreadable};
+use crate::{Capture, GZIP_MAGIC, Unreadable};
 
 pub struct Record {
     /// Where reading has to start to get this record. `None` inside a file that is compressed as a whole.
@@ -59,21 +59,29 @@ impl Record {
             return Err(partial("status 206"));
         }
 
-        let Self { status, headers, payload, .. } = self;
+        let Self { status, mut headers, payload, .. } = self;
         let mut body = payload?;
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        if header(TRANSFER_ENCODING).is_some_and(|coding| coding.eq_ignore_ascii_case("chunked")) {
+        if says(&headers, TRANSFER_ENCODING, "chunked") {
             body = unchunked(body).ok_or_else(|| partial("its last chunk is missing"))?;
-        } else if let Some(announced) = header(CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok())
+            headers.remove(CONTENT_LENGTH);
+        }
+        // Common Crawl's older files have the body unpacked, under the headers that it had on the wire.
+        if says(&headers, CONTENT_ENCODING, "gzip") && !body.starts_with(GZIP_MAGIC) {
+            headers.remove(CONTENT_ENCODING);
+            headers.remove(CONTENT_LENGTH);
+        }
+        if let Some(announced) = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok())
             && body.len() < announced
             && (200..300).contains(&status)
         {
             return Err(partial(&format!("{} of {announced} bytes", body.len())));
         }
-        let mut capture = Capture { url, status, headers, body };
-        capture.drop_stale_encoding();
-        Ok(capture)
+        Ok(Capture { url, status, headers, body })
     }
+}
+
+fn says(headers: &HeaderMap, name: HeaderName, value: &str) -> bool {
+    headers.get(name).is_some_and(|found| found.as_bytes().eq_ignore_ascii_case(value.as_bytes()))
 }
 
 pub(super) fn target_in(fields: &HeaderMap) -> Option<Url> {

@@ -55,6 +55,12 @@ fn chunks_are_joined_unless_the_crawler_has_done_so() {
 }
 
 #[test]
+fn a_body_that_the_crawler_has_unpacked_is_not_held_to_the_headers_of_the_wire() {
+    let unpacked = response("", "HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 27\r\n\r\n<p>tide");
+    assert_eq!(read(unpacked), [Ok("<p>tide".into())]);
+}
+
+#[test]
 fn a_part_of_a_page_is_not_taken_for_the_page() {
     for partial in [
         response("WARC-Truncated: length\r\n", "HTTP/1.1 200 OK\r\n\r\n<p>ti"),

@@ -9,7 +9,7 @@ use serde_json::json;
 use url::Url;
 
 use super::{Findings, ToolVisit, check_redirect, refusal_failure};
-use crate::call::{Caller, LocalPage, RedirectCheck, Toolbox, Witness, url_argument};
+use crate::call::{Caller, LocalPage, RedirectCheck, Toolbox, Witness, url_argument, without_password};
 
 pub struct CrawlVisit {
     pub tool: ToolVisit,
@@ -24,10 +24,8 @@ impl CrawlVisit {
     pub const USUAL_TOOL: &str = "page_with_links";
 
     pub async fn visit(&self, url: &str, depth: u32) -> Visit {
-        self.try_visit(url, depth).await.unwrap_or_else(|failure| {
-            let failure = failure.field("url", json!({ "url": crate::without_password(url) }));
-            Visit { reply: Toolbox::failure_reply(failure), report: None }
-        })
+        let failed = |failure| Visit { reply: Toolbox::failure_reply(failure), report: None };
+        self.try_visit(url, depth).await.unwrap_or_else(failed)
     }
 
     async fn try_visit(&self, url: &str, depth: u32) -> Result<Visit, Failure> {
@@ -44,8 +42,10 @@ impl CrawlVisit {
             reply.insert("links".into(), json!(findings.links()));
         }
         let leads = findings.leads(self.focus.as_deref());
-        let report = self.site.report(&asked, depth, findings.page, leads).await;
-        let report = report.map_err(|refusal| refusal_failure("The page that it redirects to is left out", refusal))?;
+        let urls = json!({ "url": without_password(url), "finalUrl": findings.page.reached });
+        let left_out =
+            |refusal| refusal_failure("The page that it redirects to is left out", refusal).field("url", urls);
+        let report = self.site.report(&asked, depth, findings.page, leads).await.map_err(left_out)?;
         Ok(Visit { reply, report: Some(report) })
     }
 
@@ -56,7 +56,7 @@ impl CrawlVisit {
         let witness = Arc::new(Witness::of(url.clone()));
         let witnessed = caller.granted(|grants| grants.witness = Some(witness.clone()));
         let reply = self.call(tool, self.tool.arguments_for(url.as_str()), witnessed).await;
-        let page = witness.take().map(|response| LocalPage { url: url.clone(), backend: "http", response });
+        let page = witness.take().map(|response| LocalPage { url: url.clone(), backend: "file", response });
         if page.is_none() && reply["ok"] != true {
             return Ok((reply, None));
         }
