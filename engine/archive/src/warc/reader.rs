@@ -13,7 +13,10 @@ use fastwarc::{
     },
     warc::record::{AutoDecode, WarcRecord, WarcRecordType},
 };
-use http::{HeaderMap, HeaderName, HeaderValue, header::CONTENT_TYPE};
+use http::{
+    HeaderMap, HeaderName, HeaderValue,
+    header::{CONTENT_LENGTH, CONTENT_TYPE},
+};
 use url::Url;
 
 use super::record::{Record, target_in};
@@ -105,8 +108,9 @@ impl Records {
         let mut raw = WarcRecord::from_reader_with_opts(stream, false, MAX_HEADER_BYTES)?;
         let fields = header_map(raw.headers());
         self.url = target_in(&fields);
-        if !fields.contains_key("Content-Length") {
-            return Err(io::Error::other("a record has no Content-Length"));
+        // FastWARC takes a missing or malformed one for zero.
+        if fields.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok()).is_none() {
+            return Err(io::Error::other("a record has no valid Content-Length"));
         }
         let (status, headers) = http_head(&mut raw, &fields)?;
         let payload = self.read_payload(&mut raw)?;
