@@ -119,7 +119,8 @@ impl Ledger {
 
     /// A staged row, and whether it is a success.
     pub(super) fn staged_row(&self, id: i64) -> Result<(String, bool), JobError> {
-        let query = "SELECT reply, reply ->> 'ok' IS 1 FROM tasks WHERE id = ?1";
+        // A task that only carries links has an empty row.
+        let query = "SELECT reply, nullif(reply, '') ->> 'ok' IS 1 FROM tasks WHERE id = ?1";
         self.read(|db| db.prepare_cached(query)?.query_row([id], |row| row.try_into()))
     }
 }
