@@ -22,6 +22,7 @@ macro_rules! topics {
     };
 }
 
+mod ask;
 mod bodies;
 mod browser;
 mod budget;
@@ -35,6 +36,7 @@ mod receipts;
 mod wide;
 
 topics! {
+    ask,
     browser,
     bodies,
     budget,

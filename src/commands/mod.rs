@@ -1,11 +1,13 @@
 //! The command line: one file per command.
 
+mod ask;
 mod call;
 mod completions;
 mod connect;
 mod contract;
 mod doctor;
 mod duplicates;
+mod index;
 mod job_input;
 mod jobs;
 mod keys;
@@ -50,6 +52,7 @@ use crate::{
     version,
     after_help = r#"Examples:
   occamflow read https://example.com/manual --focus "rate limits" --max-tokens 500
+  occamflow ask https://example.com/docs/ "how do I rotate a key?"
   occamflow connect claude-code
   occamflow doctor"#
 )]
@@ -61,6 +64,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Read(read::Read),
+    Ask(ask::Ask),
+    #[command(subcommand)]
+    Index(index::IndexCommand),
     Serve(serve::Serve),
     Call(call::Call),
     #[command(name = runtime::CHILD_COMMAND, hide = true)]
@@ -101,6 +107,8 @@ impl Command {
         start_log(&settings)?;
         match self {
             Self::Read(command) => command.run(settings).await,
+            Self::Ask(command) => command.run(settings).await,
+            Self::Index(command) => command.run(settings).await,
             Self::Serve(command) => command.run(settings).await,
             Self::ReadDocument(command) => command.run(),
             Self::Call(command) => command.run(settings).await,

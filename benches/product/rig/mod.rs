@@ -58,6 +58,11 @@ impl Bench {
         pages
     }
 
+    /// The folder that `--pages` names.
+    pub fn pages_folder(&self) -> Option<&Path> {
+        self.pages.as_deref()
+    }
+
     /// Prints a figure that has no target.
     pub fn figure(&self, name: &str, value: impl fmt::Display) {
         println!("{name:<60} {value}");

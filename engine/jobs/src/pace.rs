@@ -20,6 +20,10 @@ const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAUSES: u32 = 7;
 /// We give up on a host whose `Retry-After` is longer than this.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
+/// A host has slowed down when an answer takes this many times its quickest, and the allowance on top.
+const SLOWDOWN_FACTOR: u32 = 3;
+const SLOWDOWN_ALLOWANCE: Duration = Duration::from_millis(300);
+const MAX_SLOWDOWN_GAP: Duration = Duration::from_secs(10);
 
 /// A failure that may pass.
 #[derive(Clone, Debug)]
@@ -76,11 +80,12 @@ pub struct Pace {
     pauses: u32,
     last_pause_began: Option<Instant>,
     given_up: Option<Setback>,
+    quickest: Option<Duration>,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { next_turn: Instant::now(), pauses: 0, last_pause_began: None, given_up: None }
+        Self { next_turn: Instant::now(), pauses: 0, last_pause_began: None, given_up: None, quickest: None }
     }
 }
 
@@ -103,6 +108,13 @@ impl Pace {
     /// The host gave a page, or a refusal that will not pass.
     pub fn answered(&mut self) {
         self.pauses = 0;
+    }
+
+    /// An answer took this long. A host that has slowed down gets a gap as long as the delay that it has added.
+    pub fn took(&mut self, latency: Duration) {
+        let quickest = self.quickest.map_or(latency, |quickest| quickest.min(latency));
+        self.quickest = Some(quickest);
+        self.leave_gap(latency.saturating_sub(quickest * SLOWDOWN_FACTOR + SLOWDOWN_ALLOWANCE).min(MAX_SLOWDOWN_GAP));
     }
 
     /// Pauses the host, after the failure of a request that began at `started`.
@@ -157,6 +169,17 @@ mod tests {
             pace.failed(&bad_gateway(), started);
         }
         assert_eq!(pace.pauses, 1);
+    }
+
+    #[test]
+    fn only_a_host_that_has_slowed_down_gets_a_gap() {
+        let mut pace = Pace::default();
+        pace.took(Duration::from_secs(1));
+        pace.took(Duration::from_secs(3));
+        assert!(pace.next_turn() <= Instant::now());
+        let before = Instant::now();
+        pace.took(Duration::from_secs(9));
+        assert!(pace.next_turn() >= before + Duration::from_secs(5));
     }
 
     #[test]

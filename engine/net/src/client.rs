@@ -1,6 +1,6 @@
 //! The way out to the web.
 
-use crate::access::{Access, NetError};
+use crate::access::{Access, Endpoint, NetError, Reach};
 use crate::browser::{Action, Browser, Report};
 use crate::config::Config;
 use crate::http::{Exchange, Http, Request, Response, Robots, Rung, Transport};
@@ -41,7 +41,8 @@ impl Client {
     /// Loads a URL in a fresh browser context and gives its HTML once it has settled. Any status is a `Response`.
     pub async fn render(&self, request: &Request) -> Result<Response, NetError> {
         let exchange = Exchange { rung: Rung::Browser, request, url: &request.url };
-        let live = async { Ok(self.browser.browse(request, &[]).await?.0) };
+        // Unboxed, every future above holds copies of this large one, which overflow the stack in a debug build.
+        let live = async { Ok(Box::pin(self.browser.browse(request, &[])).await?.0) };
         let response = self.config.transport.answer(exchange, live).await?;
         // A live browser has asked before each navigation.
         if response.is_replayed {
@@ -65,7 +66,7 @@ impl Client {
         if self.config.transport.is_replaying() {
             return Err(NetError::NotRecorded("no recording holds what actions lead to"));
         }
-        let (response, report) = self.browser.browse(request, &all).await?;
+        let (response, report) = Box::pin(self.browser.browse(request, &all)).await?;
         // The page behind a wall is what a read gives. Of two records, a replay takes the later.
         if let Transport::Recording(recorder) = &self.config.transport
             && actions.is_empty()
@@ -87,6 +88,19 @@ impl Client {
             recorder.keep(exchange, Ok(&response)).await?;
         }
         Ok(response)
+    }
+
+    /// Whether only an allowance or a grant lets a request reach this endpoint.
+    pub async fn is_private(&self, endpoint: &Endpoint) -> bool {
+        endpoint.check_for_proxy(Reach::Public).await.is_err()
+    }
+
+    /// The guard for what was fetched earlier from a private endpoint, and is now asked for again.
+    pub fn check_private(&self, endpoint: &Endpoint, grant: Option<&Endpoint>) -> Result<(), NetError> {
+        match self.config.allowed.reach(endpoint, grant) {
+            Reach::Anywhere => Ok(()),
+            Reach::Public => Err(NetError::PrivateAddress(endpoint.host().to_string())),
+        }
     }
 
     /// The rules of the site that `request` is for. A missing file allows everything, a server error nothing.

@@ -18,7 +18,9 @@ pub use browser::{Action, BrowserConfig, Miss, Reason, Report};
 pub use client::Client;
 pub use config::Config;
 pub use fragment::{hash_route, page_address, section_id};
-pub use http::{Accept, Download, Http, Recorder, RedirectCheck, Replayer, Request, Response, Robots, Transport};
+pub use http::{
+    Accept, Download, Http, Recorder, RedirectCheck, Replayer, Request, Response, Robots, Transport, Validators,
+};
 pub use policy::Policy;
 pub use services::{Managed, Search, SearchResult, ServiceError, Translator};
 pub use session::{Import, Secrets, Session, SessionError, SessionFolder};

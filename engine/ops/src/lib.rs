@@ -8,6 +8,7 @@ mod playbook;
 mod read;
 mod rows;
 mod shape;
+mod site;
 mod trust;
 
 /// Every operator, and no spec yet.
@@ -21,6 +22,7 @@ pub fn library() -> flow::Library {
     discover::register(&mut library);
     playbook::register(&mut library);
     crawl::register(&mut library);
+    site::register(&mut library);
     jobs::register(&mut library);
     library
 }

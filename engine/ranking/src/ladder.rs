@@ -22,6 +22,17 @@ pub async fn rank(models: &Models, request: &Request, passages: Passages, known:
     if request.stops_at_words(|| rank::is_clear(&request.question, &by_words)) {
         return Ranking { relevance: by_words, method: Method::default() };
     }
+    rank_by_meaning(models, request, passages, by_words, known).await
+}
+
+/// The rungs above the words, for a caller that has ranked by those itself.
+pub async fn rank_by_meaning(
+    models: &Models,
+    request: &Request,
+    passages: Passages,
+    by_words: Vec<Relevance>,
+    known: Option<Known>,
+) -> Ranking {
     let by_meaning = async {
         let readers = Readers::new(models, request, language_of(&passages)).await?;
         readers.rank(request, &passages, &by_words, known).await
@@ -44,17 +55,22 @@ impl Request {
         }
     }
 
-    /// Nothing is amiss if the user turned the models off, or never pulled those for other languages.
     pub(crate) fn fallen_back(&self, shortfall: Shortfall) -> Method {
-        let is_users_choice = match &shortfall {
-            Shortfall::Unavailable(Unavailable::Off) => true,
-            Shortfall::Unavailable(Unavailable::NotPulled { model, fault }) => {
+        let is_expected = shortfall.is_users_choice() && self.policy == Policy::Auto;
+        Method { models: Vec::new(), shortfall: (!is_expected).then_some(shortfall) }
+    }
+}
+
+impl Shortfall {
+    /// Nothing is amiss if the user turned the models off, or never pulled those for other languages.
+    pub fn is_users_choice(&self) -> bool {
+        match self {
+            Self::Unavailable(Unavailable::Off) => true,
+            Self::Unavailable(Unavailable::NotPulled { model, fault }) => {
                 model.set == Set::Multilingual && matches!(fault, Condition::Missing(_))
             }
             _ => false,
-        };
-        let is_expected = is_users_choice && self.policy == Policy::Auto;
-        Method { models: Vec::new(), shortfall: (!is_expected).then_some(shortfall) }
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use fit::{Passage, Ranker, rank::Relevance};
 use models::{Embedding, Model, Models, Set, Unavailable};
 use tokio::time::Instant;
 
-pub use self::ladder::rank;
+pub use self::ladder::{rank, rank_by_meaning};
 pub use self::pages::{PageRanking, passages, rank_pages};
 pub use self::reading::{embedded_text, language_of};
 

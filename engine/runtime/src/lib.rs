@@ -1,7 +1,7 @@
 //! What operators work with: the values of a read, the ladder, the state that outlives a call, and the one way to
 //! call a tool.
 //!
-//! Each folder uses only those before it: `reply`, `values`, `state`, `call`, `ladder`, `sitemaps`, `jobs`.
+//! Each folder uses only those before it: `reply`, `values`, `state`, `call`, `ladder`, `sitemaps`, `jobs`, `sites`.
 
 mod call;
 mod checkup;
@@ -11,6 +11,7 @@ pub mod pattern;
 mod reply;
 pub mod settings;
 pub mod sitemaps;
+pub mod sites;
 mod state;
 mod values;
 

@@ -64,7 +64,13 @@ impl Language {
         self.tag() == "vi"
     }
 
-    fn tag(self) -> &'static str {
+    /// The language with this [tag](Self::tag), or else English.
+    pub fn tagged(tag: &str) -> Self {
+        Self(FUNCTION_WORDS.lines().position(|line| line.split(' ').next() == Some(tag)).unwrap_or(0))
+    }
+
+    /// Its two letters, such as `en`.
+    pub fn tag(self) -> &'static str {
         FUNCTION_WORDS.lines().nth(self.0).map_or("en", |line| &line[..2])
     }
 

@@ -67,6 +67,22 @@ pub fn texts(query: &str, texts: &[impl AsRef<str>]) -> Vec<Relevance> {
     Bm25::new(query, texts).1
 }
 
+/// The same for texts that were picked from a larger collection, in which each lower-case word has the given `idf`.
+pub fn texts_among<E>(
+    query: &str,
+    texts: &[impl AsRef<str>],
+    idf: impl Fn(&str) -> Result<f32, E>,
+) -> Result<Vec<Relevance>, E> {
+    let query = Query::new(query, Language::of([query].into_iter().chain(texts.iter().map(AsRef::as_ref))));
+    let found = find_all(&query, texts);
+    let mut weights = weights(&query, &found);
+    for ((weight, term), word) in weights.iter_mut().zip(&query.terms).zip(query.spellings()) {
+        *weight = term.weight * idf(&word)?;
+    }
+    let bm25 = Bm25 { query, weights };
+    Ok(bm25.score(texts, &found, &bm25.weights))
+}
+
 /// The relevance of each block's visible text, in page order.
 pub fn blocks(query: &str, blocks: &[Block]) -> Vec<Relevance> {
     texts(query, &blocks.iter().map(|block| searchable(&block.text)).collect::<Vec<_>>())

@@ -146,6 +146,23 @@ impl Frontier {
         Ok(keep)
     }
 
+    /// Has every link visited once more, before those that never were. Which pages are copies is found out anew.
+    pub fn revisit(&mut self) -> Result<(), StoreError> {
+        let reset = "DELETE FROM claims;
+            UPDATE links SET state = iif(state = 'copy', 'waiting', 'sent') WHERE state IN ('visited', 'copy')";
+        self.store.transact(&SCHEMA, |db| db.execute_batch(reset))
+    }
+
+    /// How many of the known links are still to be visited, and how many more `max_pages` leaves out.
+    pub fn left(&self) -> Result<(u32, u32), StoreError> {
+        let counts = "SELECT (SELECT count(*) FROM links WHERE state = 'sent'),
+            (SELECT count(*) FROM links WHERE state = 'waiting')";
+        let (sent, waiting): (u32, u32) =
+            self.store.with(&SCHEMA, |db| db.prepare_cached(counts)?.query_one([], |row| row.try_into()))?;
+        let room = self.limits.max_pages.saturating_sub(self.taken);
+        Ok((sent + waiting.min(room), waiting.saturating_sub(room)))
+    }
+
     /// The best few of the links that no round has had, whatever their depth, and how many there are in all.
     pub fn waiting(&self, most: u32) -> Result<(Vec<Stop>, u32), StoreError> {
         self.store.with(&SCHEMA, |db| {

@@ -8,4 +8,4 @@ mod tracking;
 
 pub use frontier::{Frontier, Limits, Order, Stop};
 pub use report::{Lead, Page, Report};
-pub use site::{FetchRobots, Patterns, Refusal, Site, same_page};
+pub use site::{FetchRobots, Patterns, Refusal, Site, is_within, same_page};

@@ -2,7 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -35,6 +38,8 @@ pub struct Patterns {
 pub enum Refusal {
     #[error("it is on another site")]
     OtherSite,
+    #[error("it is outside the folder")]
+    OtherFolder,
     #[error("`include` or `exclude` rules it out")]
     Pattern,
     #[error("the site's robots.txt does not allow it to be crawled")]
@@ -48,6 +53,7 @@ pub enum Refusal {
 pub struct Site {
     seed: Url,
     patterns: Patterns,
+    folder: OnceLock<Url>,
     fetch_robots: FetchRobots,
     /// No pause before another try at a robots.txt goes past this.
     deadline: Option<Instant>,
@@ -64,14 +70,26 @@ impl Site {
         deadline: Option<Instant>,
     ) -> Result<Self, Refusal> {
         let seed = net::page_address(&seed);
-        let site =
-            Self { seed, patterns, fetch_robots, deadline, robots: Mutex::default(), delay_ms: AtomicU64::default() };
+        let site = Self {
+            seed,
+            patterns,
+            folder: OnceLock::new(),
+            fetch_robots,
+            deadline,
+            robots: Mutex::default(),
+            delay_ms: AtomicU64::default(),
+        };
         site.check_robots(&site.seed).await?;
         Ok(site)
     }
 
     pub fn seed(&self) -> &Url {
         &self.seed
+    }
+
+    /// From now on, follows only links that are [within](is_within) this folder.
+    pub fn confine_to(&self, folder: &Url) {
+        self.folder.get_or_init(|| folder.clone());
     }
 
     /// The least time between two requests: robots.txt's `Crawl-delay`.
@@ -107,10 +125,13 @@ impl Site {
         Ok(Report { url: asked.to_string(), depth, page: Some(page), leads })
     }
 
-    async fn check_link(&self, from: &Url, target: &Url) -> Result<(), Refusal> {
+    pub async fn check_link(&self, from: &Url, target: &Url) -> Result<(), Refusal> {
         let Patterns { include, exclude } = &self.patterns;
         if !same_host(from, target) {
             return Err(Refusal::OtherSite);
+        }
+        if self.folder.get().is_some_and(|folder| !is_within(folder, target)) {
+            return Err(Refusal::OtherFolder);
         }
         let is_included = include.is_empty() || matches_any(include, target);
         if !is_included || matches_any(exclude, target) {
@@ -119,7 +140,7 @@ impl Site {
         self.check_robots(target).await
     }
 
-    async fn check_robots(&self, url: &Url) -> Result<(), Refusal> {
+    pub async fn check_robots(&self, url: &Url) -> Result<(), Refusal> {
         let origin = url.origin();
         let mut known = self.robots.lock().await;
         if !known.contains_key(&origin) {
@@ -160,6 +181,12 @@ impl Site {
             sleep(pause).await;
         }
     }
+}
+
+/// `/docs` counts as within `/docs/`.
+pub fn is_within(folder: &Url, url: &Url) -> bool {
+    let is_below = url.path().starts_with(folder.path()) || folder.path().strip_suffix('/') == Some(url.path());
+    is_below && same_host(folder, url)
 }
 
 fn matches_any(patterns: &[Regex], url: &Url) -> bool {

@@ -185,6 +185,9 @@ pub(super) fn redirect_target(from: &Url, status: u16, headers: &HeaderMap) -> R
 fn headers_for(url: &Url, request: &Request, jar: &Jar) -> HeaderMap {
     let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(request.accept.header()))]);
     headers.extend(request.credentials_for(url));
+    if let Some(validators) = &request.validators {
+        validators.add_to(&mut headers, url);
+    }
     let cookies_would_stray = request.session.as_ref().is_some_and(|session| session.cookies_would_stray(url));
     if !cookies_would_stray && let Some(cookies) = jar.header_for(url) {
         headers.insert(COOKIE, cookies);

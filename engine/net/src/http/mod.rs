@@ -10,6 +10,7 @@ mod response;
 mod robots;
 mod tls;
 mod transport;
+mod validators;
 
 pub use self::download::Download;
 pub use self::fetch::Http;
@@ -21,3 +22,4 @@ pub use self::response::Response;
 pub use self::robots::Robots;
 pub(crate) use self::transport::{Exchange, Rung};
 pub use self::transport::{Recorder, Replayer, Transport};
+pub use self::validators::Validators;

@@ -8,6 +8,7 @@ use url::{Position, Url};
 
 use super::redirect::RedirectCheck;
 use super::response::Response;
+use super::validators::Validators;
 use crate::access::{Endpoint, NetError};
 use crate::session::{Jar, Login, Secrets, Session};
 
@@ -28,6 +29,8 @@ pub struct Request {
     pub redirect_check: Option<RedirectCheck>,
     /// The cookies that those redirects have set.
     pub jar: Option<Jar>,
+    /// Makes the request conditional, over HTTP.
+    pub validators: Option<Validators>,
 }
 
 impl Request {
@@ -43,6 +46,7 @@ impl Request {
             redirects: 0,
             redirect_check: None,
             jar: None,
+            validators: None,
         }
     }
 

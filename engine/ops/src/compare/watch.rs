@@ -6,7 +6,7 @@ use compare::{Difference, Sameness, compare, may_be_reread};
 use doc::{BLOCK_SEPARATOR, Block, tokens};
 use flow::{Call, Code, Failure, Json, Need, Object, Operator, Reads, Work, object};
 use runtime::{
-    CallContext, DEFAULT_BUDGET, Document, Extras, Notes, Signer, list_budget,
+    CallContext, DEFAULT_BUDGET, Document, Extras, Notes, REVALIDATION, Signer, list_budget,
     lists::first_that_fit,
     reply_type, store_failure,
     watches::{self, Change, Recorded, Sighting},
@@ -53,7 +53,7 @@ impl Operator for Watch {
     const NAME: &'static str = "watch";
     const ABOUT: &'static str = "Compares a document with its last version, and adds a change to its signed history.";
     const WRITES: bool = true;
-    const NEEDS: &'static [Need] = &[Extras::always(Extras::ALL_TEXT)];
+    const NEEDS: &'static [Need] = &[Extras::always(Extras::ALL_TEXT), REVALIDATION];
     type Settings = Settings;
     type Input = Document;
     type Output = Watched;

@@ -34,7 +34,7 @@ impl Operator for Sitemap {
     fn run((): (), settings: Settings, call: Arc<Call>) -> Work<Rows> {
         Work::io(async move {
             let request = Route::new(settings.url, settings.session_profile, &call).await?.request;
-            let Listing { home, mut pages, is_partial } = sitemaps::list(&request, settings.source, &call).await?;
+            let Listing { home, mut pages, is_partial, .. } = sitemaps::list(&request, settings.source, &call).await?;
             on_cpu(move || {
                 pages.sort_by_cached_key(|link| link.url.path().trim_end_matches('/').matches('/').count());
                 let mut rows = Link::rows(Link::distinct(pages), [&request.url, &home], usual_budget(&call));

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use flow::{Call, Object, Operator, Reads, Work};
+use flow::{Call, Failure, Json, Object, Operator, Reads, Work};
 use net::{Accept, Policy};
 use runtime::{Attempt, Playbook, Route, first_try};
 use schemars::JsonSchema;
@@ -33,6 +33,8 @@ pub struct Settings {
     /// Give up on this page before the call's deadline.
     #[schemars(range(min = 1, max = 3_600_000))]
     timeout_ms: Option<u64>,
+    /// The `validators` of an `index_entry`. If the page is still the same, `escalate` fails with `http_304`.
+    validators: Option<Json>,
 }
 
 impl Operator for Acquire {
@@ -55,6 +57,8 @@ impl Operator for Acquire {
             if let Some(timeout) = settings.timeout_ms.map(Duration::from_millis) {
                 route.request.deadline = route.request.deadline.min(Instant::now() + timeout);
             }
+            route.request.validators = serde_json::from_value(settings.validators.unwrap_or_default())
+                .map_err(|cause| Failure::invalid_argument("validators", format_args!("are not a page's: {cause}")))?;
             first_try(route, settings.prefer_llms_txt, &call).await
         })
     }

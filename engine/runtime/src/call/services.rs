@@ -24,6 +24,7 @@ pub struct Services {
     pub signer: Signer,
     pub store: Store,
     pub playbooks: Shelf,
+    pub indexes: index::Shelf,
     pub background: Background,
     pub atlas: Atlas,
     pub memory: Memory,
@@ -52,6 +53,10 @@ impl Services {
             signer: Signer::new(&settings, &state_dir)?,
             store: Store::new(&state_dir),
             playbooks: Shelf::new(&settings, &state_dir),
+            indexes: index::Shelf::new(
+                state_dir.join("indexes"),
+                settings.parse("OCCAM_INDEX_MAX_BYTES")?.unwrap_or(2 << 30),
+            ),
             background: Default::default(),
             atlas: Atlas::default(),
             memory: Memory::default(),

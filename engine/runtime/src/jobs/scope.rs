@@ -81,7 +81,7 @@ pub async fn check_redirect(site: Arc<Site>, Redirect { requested, target }: Red
 pub fn refusal_failure(what: &str, refusal: Refusal) -> Failure {
     let message = format!("{what}: {refusal}");
     match refusal {
-        Refusal::OtherSite | Refusal::Pattern => Failure::new(Code::OutOfScope, message),
+        Refusal::OtherSite | Refusal::OtherFolder | Refusal::Pattern => Failure::new(Code::OutOfScope, message),
         Refusal::Robots => Failure::new(Code::RobotsDisallowed, message),
         Refusal::RobotsUnavailable => Failure::new(Code::RobotsDisallowed, message).retryable(),
         Refusal::Net(error) => net_failure(error),

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use flow::{Code, Data, Failure, Object, object};
 use formats::{Format, Page, PageError};
 use html::{Html, Verdict};
-use net::{Policy, Response};
+use net::{Policy, Response, Validators};
 use serde_json::json;
 
 use super::{Body, Route, admission::PageSlot, frames::ReadFrame};
@@ -27,6 +27,7 @@ pub struct Attempt {
     pub(super) frames: Vec<ReadFrame>,
     /// After a last action that scrolled: whether it reached the end.
     pub(super) is_scrolled_to_end: Option<bool>,
+    pub validators: Option<Validators>,
     retry_after: Option<Duration>,
     is_replayed: bool,
     page: Arc<PageSlot>,
@@ -44,6 +45,7 @@ impl Attempt {
             route,
             origin,
             status: response.status,
+            validators: Validators::of(&response),
             retry_after: response.retry_after(),
             is_replayed: response.is_replayed,
             body: Body { content_type: response.content_type().map(str::to_owned), bytes: response.body },

@@ -8,7 +8,7 @@ use net::{HostPattern, Policy};
 use serde_json::json;
 use url::Url;
 
-use super::{Attempt, Route, llms_txt};
+use super::{Attempt, Route, llms_txt, revalidation};
 use crate::{
     call::CallContext,
     reply::{REDIRECT_REFUSED, advise, net_failure, service_failure},
@@ -28,7 +28,7 @@ pub async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> 
         return route.in_browser(call).await;
     }
     let started = Instant::now();
-    match route.over_http(route.request.clone(), call).await {
+    match revalidation::over_http(&route, call).await {
         // There is no attempt to hand to `escalate`, so the ladder is climbed from here.
         Err(error) if error.browser_may_pass() && route.policy == Policy::HttpThenBrowser => {
             climb(&route, net_failure(error), started.elapsed(), call).await

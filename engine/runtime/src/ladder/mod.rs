@@ -10,6 +10,7 @@ mod frames;
 mod llms_txt;
 mod more;
 mod parsed;
+mod revalidation;
 mod route;
 
 pub(crate) use admission::reserve;
@@ -17,4 +18,5 @@ pub use attempt::Attempt;
 pub use child::CHILD_COMMAND;
 pub use climb::{escalate, first_try, may_pass_higher};
 pub use parsed::Body;
+pub use revalidation::REVALIDATION;
 pub use route::Route;

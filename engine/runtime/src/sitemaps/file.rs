@@ -21,6 +21,8 @@ pub struct ListedPage {
     pub url: Url,
     /// Only a feed has titles.
     pub title: String,
+    /// Its `lastmod`, as it is written.
+    pub modified: Option<String>,
 }
 
 #[derive(Debug)]
@@ -47,7 +49,9 @@ impl SitemapFile {
     fn of_text(body: &[u8], url: &Url) -> Self {
         let (text, ..) = encoding_rs::UTF_8.decode(body);
         let text = text.trim_start();
-        let listed = |address: &str, title: &str| Some(ListedPage { url: address.parse().ok()?, title: title.into() });
+        let listed = |address: &str, title: &str| {
+            Some(ListedPage { url: address.parse().ok()?, title: title.into(), modified: None })
+        };
         if !text.starts_with('<') {
             return Self { pages: text.lines().filter_map(|line| listed(line, "")).collect(), ..Self::default() };
         }
@@ -70,6 +74,8 @@ impl SitemapFile {
         let mut path: Vec<Element> = Vec::new();
         let mut location = String::new();
         let mut has_root = false;
+        let mut modified = None;
+        let mut finished_pages = 0;
         loop {
             match reader.read_event() {
                 Ok(Event::Start(tag)) => {
@@ -90,7 +96,17 @@ impl SitemapFile {
                 },
                 Ok(Event::End(_)) => {
                     file.add(&path, location.trim(), url);
-                    path.pop();
+                    match path.pop() {
+                        Some(Element::Modified) => modified = Some(location.trim().to_owned()),
+                        Some(Element::Page) => {
+                            if let Some(page) = file.pages.get_mut(finished_pages) {
+                                page.modified = modified;
+                            }
+                            modified = None;
+                            finished_pages = file.pages.len();
+                        }
+                        _ => {}
+                    }
                 }
                 Ok(Event::Eof) | Err(_) => break,
                 Ok(_) => {}
@@ -105,7 +121,7 @@ impl SitemapFile {
         let [.., entry, Element::Location] = path else { return };
         match (entry, base.join(location)) {
             _ if location.is_empty() => {}
-            (Element::Page, Ok(url)) => self.pages.push(ListedPage { url, title: String::new() }),
+            (Element::Page, Ok(url)) => self.pages.push(ListedPage { url, title: String::new(), modified: None }),
             (Element::Sitemap, Ok(url)) => self.sitemaps.push(url),
             _ => {}
         }
@@ -118,6 +134,7 @@ enum Element {
     Page,
     Sitemap,
     Location,
+    Modified,
     Other,
 }
 
@@ -128,6 +145,7 @@ impl Element {
             "url" => Self::Page,
             "sitemap" => Self::Sitemap,
             "loc" => Self::Location,
+            "lastmod" => Self::Modified,
             _ => Self::Other,
         }
     }

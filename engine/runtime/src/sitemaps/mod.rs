@@ -2,7 +2,7 @@
 
 mod file;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use flow::{Call, Code, Failure, on_cpu};
 use futures_util::{StreamExt, stream::FuturesOrdered};
@@ -34,17 +34,27 @@ pub struct Listing {
     /// Where the first sitemap was.
     pub home: Url,
     pub pages: Vec<Link>,
+    /// The `lastmod` of the pages that have one.
+    pub modified: HashMap<Url, String>,
     /// Some sitemap could not be read, so pages are missing.
     pub is_partial: bool,
 }
 
 /// `request` is for any page of the site, or for a sitemap.
 pub async fn list(request: &Request, lookup: Lookup, call: &Call) -> Result<Listing, Failure> {
-    let mut walk = Walk { request, call, asked: HashSet::new(), found: None, trouble: None, partial: false };
+    let mut walk = Walk {
+        request,
+        call,
+        asked: HashSet::new(),
+        found: None,
+        modified: HashMap::new(),
+        trouble: None,
+        partial: false,
+    };
     walk.search(lookup).await;
     let not_found = || Failure::new(Code::SitemapNotFound, "The site has no sitemap where one was looked for");
     let (home, pages) = walk.found.ok_or_else(|| walk.trouble.unwrap_or_else(not_found))?;
-    Ok(Listing { home, pages, is_partial: walk.partial })
+    Ok(Listing { home, pages, modified: walk.modified, is_partial: walk.partial })
 }
 
 struct Walk<'a> {
@@ -53,6 +63,7 @@ struct Walk<'a> {
     asked: HashSet<Url>,
     /// Where the first sitemap was, and the pages of all.
     found: Option<(Url, Vec<Link>)>,
+    modified: HashMap<Url, String>,
     /// The first failure that says more than "not there".
     trouble: Option<Failure>,
     partial: bool,
@@ -112,6 +123,8 @@ impl Walk<'_> {
                 Some(Ok(Some((url, SitemapFile { sitemaps, pages, is_damaged })))) => {
                     self.partial |= is_damaged;
                     waiting.extend(sitemaps);
+                    self.modified
+                        .extend(pages.iter().filter_map(|page| Some((page.url.clone(), page.modified.clone()?))));
                     let pages: Vec<_> =
                         pages.into_iter().filter_map(|page| Link::new(page.url, &page.title, "")).collect();
                     if !pages.is_empty() {

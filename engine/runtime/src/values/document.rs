@@ -74,6 +74,8 @@ pub struct Document {
     pub(super) steps: Object,
     pub(super) scored: Option<Scored>,
     extras: Arc<Extras>,
+    /// When the page was fetched, if that was before this call.
+    pub(super) fetched: Option<jiff::Timestamp>,
     pub notes: Notes,
 }
 
@@ -82,11 +84,16 @@ impl Document {
     pub fn new(origin: Origin, content: Content, steps: Object, notes: Notes) -> Self {
         let Content { title, meta, blocks, feed } = content;
         let selection = Selection::new(blocks);
-        Self { origin, title, meta, feed, selection, steps, scored: None, extras: Arc::default(), notes }
+        Self { origin, title, meta, feed, selection, steps, scored: None, extras: Arc::default(), fetched: None, notes }
     }
 
     pub fn with_extras(self, extras: Extras) -> Self {
         Self { extras: Arc::new(extras), ..self }
+    }
+
+    /// For a page that was stored: its receipt then has this time.
+    pub fn fetched_at(self, time: jiff::Timestamp) -> Self {
+        Self { fetched: Some(time), ..self }
     }
 
     pub fn origin(&self) -> &Origin {

@@ -38,6 +38,9 @@ pub struct ShareSettings {
     /// Leave a document's excerpt empty if nothing of it is chosen, instead of keeping its title.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub only_contributing: bool,
+    /// What an item of the reply takes beside its URL, title and excerpt, if it is not a digest's.
+    #[serde(skip)]
+    pub item_tokens: Option<usize>,
 }
 
 impl Fitted {
@@ -121,7 +124,9 @@ impl Envelope {
         let item = |document: &Document| {
             let title = doc::text::shortened(document.title(), MAX_TITLE_CHARS);
             let more = document.notes.get("more").map_or(0, tokens::count_json);
-            ITEM_TOKENS + more + tokens::count_json(&[&document.origin().requested, &title])
+            settings.item_tokens.unwrap_or(ITEM_TOKENS)
+                + more
+                + tokens::count_json(&[&document.origin().requested, &title])
         };
         let listed_failures = if settings.only_contributing { MAX_FAILURES_LISTED } else { usize::MAX };
         let failures = documents.failures().take(listed_failures);

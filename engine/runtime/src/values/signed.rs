@@ -75,10 +75,13 @@ pub struct Signed {
 
 impl Signed {
     /// Without a key there is no receipt.
-    pub fn new(hashed: Hashed, key: Option<&Key>, stamp: Stamp, with_capsule: bool) -> Self {
+    pub fn new(hashed: Hashed, key: Option<&Key>, mut stamp: Stamp, with_capsule: bool) -> Self {
         let Some(key) = key else { return Self { hashed, receipt: None } };
         let Hashed { fitted, fingerprint } = &hashed;
         let origin = fitted.document.origin();
+        if let Some(fetched) = fitted.document.fetched {
+            stamp.ts = format!("{fetched:.0}");
+        }
         let statement =
             Statement::extraction(&origin.requested, origin.final_url.as_str(), &origin.backend, stamp, fingerprint);
         let mut receipt = statement.with_options(fitted.document.steps.clone()).sign(key);
