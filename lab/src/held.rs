@@ -33,7 +33,7 @@ pub fn run(samples: &[Sample], list: bool) -> Result<()> {
         }
         let more = html.more();
         for more in &more {
-            found.extend(["more".to_owned(), format!("more: {:?}", more.kind)]);
+            found.extend(["more".to_owned(), format!("more: {:?}", more.kind), format!("more, in {}", sample.kind)]);
         }
         if list && !found.is_empty() {
             println!("{} {} {found:?} {}", sample.name, sample.kind, serde_json::json!(more));
@@ -41,13 +41,14 @@ pub fn run(samples: &[Sample], list: bool) -> Result<()> {
         if html.dom().elements("script").any(|script| html.dom().first_child(script).is_none()) {
             found.insert("has scripts".to_owned());
         }
+        found.insert(format!("pages: {}", sample.kind));
         for name in found {
             *counts.entry(name).or_default() += 1;
         }
     }
     println!("{} pages", samples.len());
     for (name, count) in counts {
-        println!("{name:22} {count:4} {:5.1}%", 100.0 * count as f64 / samples.len() as f64);
+        println!("{name:24} {count:4} {:5.1}%", 100.0 * count as f64 / samples.len() as f64);
     }
     println!("The search adds {:.1}% to the time of reading", 100.0 * searching.div_duration_f64(reading));
     Ok(())

@@ -147,6 +147,10 @@ pub fn remark(source: &str, reply: &Json) {
     if reply["focus"]["status"] == "miss" {
         terminal::complain(format_args!("occamflow: {source}: nothing on the page matches the focus or fragment"));
     }
+    for more in reply["more"].as_array().into_iter().flatten() {
+        let [label, way] = [&more["label"], more.get("url").unwrap_or(&more["action"])];
+        terminal::complain(format_args!("occamflow: {source}: the page holds more: {label}, by {way}"));
+    }
     for warning in reply["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str) {
         terminal::complain(format_args!("occamflow: {source}: warning: {warning}"));
     }

@@ -15,7 +15,14 @@ const MAX_OTHER_BYTES: usize = 12;
 
 impl View<'_> {
     pub(super) fn is_consent_wall(&self) -> bool {
-        self.is_within(MAX_WALL_BYTES) && self.requests().any(|request| self.is_all_there_is(request))
+        if !self.is_within(MAX_WALL_BYTES) {
+            return false;
+        }
+        // This spares most short pages a look at each of their links.
+        let prose: String =
+            self.texts().filter(|&text| !self.is_in(text, &HEADINGS)).filter_map(|text| self.dom.text(text)).collect();
+        let may_be_wall = prose.trim().len() <= MAX_OTHER_BYTES || Words::of(&prose).has(&TRACKING);
+        may_be_wall && self.requests().any(|request| self.is_all_there_is(request))
     }
 
     /// The label of the button that refuses consent, on a wall or a banner.
@@ -27,7 +34,10 @@ impl View<'_> {
     /// For each button that accepts, the smallest element around it that speaks of tracking.
     fn requests(&self) -> impl Iterator<Item = NodeId> + '_ {
         let dom = self.dom;
-        let accepting = self.controls_in(Dom::ROOT).filter(|(_, label)| Words::of(label).has(&ACCEPT));
+        let accepting = self.controls_in(Dom::ROOT).filter(|(control, label)| {
+            let is_in_menu = dom.tag(*control) == "a" && self.is_in(*control, &["nav", "li"]);
+            Words::of(label).has(&ACCEPT) && !is_in_menu
+        });
         let speaks_of_tracking = move |&element: &NodeId| {
             let texts = dom.descendants(element).filter(|&node| dom.is_text(Some(node)) && self.is_shown(node));
             let mut prose = texts.filter(|&text| !self.is_in(text, &["a", "button"])).take(100);

@@ -23,11 +23,12 @@ const WATCHED: &str = "data-occamflow-watched";
 pub struct Controls<'a> {
     view: &'a View<'a>,
     ids: OnceCell<FxHashMap<&'a str, NodeId>>,
+    paths: OnceCell<Paths>,
 }
 
 impl<'a> Controls<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
-        Self { view, ids: OnceCell::new() }
+        Self { view, ids: OnceCell::new(), paths: OnceCell::new() }
     }
 
     /// A button such as "Load more", unless it only unfolds text that the page has already.
@@ -35,10 +36,14 @@ impl<'a> Controls<'a> {
         let View { dom, .. } = self.view;
         let label = self.short_label(button)?;
         let words = Words::of(&label);
+        let starts_with_count = label.split(' ').next().is_some_and(|first| first.parse::<u32>().is_ok());
+        let unfolds = dom.attr(button, "aria-expanded").is_some() && dom.attr(button, "aria-controls").is_none();
         let holds_back = words.has(&FURTHER)
-            && (words.has(&SHOW) || label.starts_with(|letter: char| letter.is_ascii_digit()))
+            && (words.has(&SHOW) || starts_with_count)
+            && !unfolds
+            && dom.attr(button, "aria-haspopup").is_none()
             && dom.attr(button, "disabled").is_none()
-            && !self.target_of(button).is_some_and(|target| self.has_text(target))
+            && !self.target_of(button).is_some_and(|target| self.view.is_filled(target))
             && self.view.is_shown(button)
             && self.view.follows_content(button);
         holds_back.then(|| self.pressing(Kind::Button, button, label))
@@ -55,13 +60,13 @@ impl<'a> Controls<'a> {
         let is_held_back = |&(index, &tab): &(usize, &NodeId)| {
             let in_order = if panels.len() == tabs.len() { panels.get(index).copied() } else { None };
             let panel = self.target_of(tab).or(in_order);
-            dom.attr(tab, "aria-selected") != Some("true") && !panel.is_some_and(|panel| self.has_text(panel))
+            dom.attr(tab, "aria-selected") != Some("true") && !panel.is_some_and(|panel| self.view.is_filled(panel))
         };
         let held: Vec<_> = tabs.iter().enumerate().filter(is_held_back).map(|(_, &tab)| tab).take(most).collect();
         // Without a panel that is content, they are a menu, a filter or the dots of a carousel.
         let mut known_panels = panels.iter().copied().chain(tabs.iter().filter_map(|&tab| self.target_of(tab)));
         let is_content =
-            |panel| self.has_text(panel) && (self.view.main.keeps(panel) || self.view.follows_content(row));
+            |panel| self.view.is_filled(panel) && (self.view.main.keeps(panel) || self.view.follows_content(row));
         if held.is_empty() || !(known_panels.any(is_content) || (panels.is_empty() && self.is_amid_content(row))) {
             return Vec::new();
         }
@@ -87,26 +92,29 @@ impl<'a> Controls<'a> {
         let is_endless = |element| {
             dom.attrs(element).any(|(name, value)| match name {
                 "id" if scripts.scroll_code_names(value) => true,
-                "id" | "class" => is_named_endless(value),
-                WATCHED => self.ends_list(last_text),
-                _ => is_named_endless(name),
+                "id" | "class" => is_named_endless(value) && self.ends_list(last_text),
+                _ => (name == WATCHED || is_named_endless(name)) && self.ends_list(last_text),
             })
         };
         near.any(is_endless).then(More::scroll)
     }
 
+    /// An article's paragraphs are no list: what loads below them is an advertisement, or the next article.
     fn ends_list(&self, last_text: NodeId) -> bool {
         let dom = self.view.dom;
         let kind = |node| (dom.tag(node), dom.attr(node, "class"));
-        dom.ancestors(last_text).any(|item| {
+        dom.ancestors(last_text).filter(|&item| dom.tag(item) != "p").any(|item| {
             let before = std::iter::successors(Some(item), |&node| dom.previous_sibling(node));
             let alike = before.filter(|&node| dom.is_element(node)).take_while(|&node| kind(node) == kind(item));
             alike.take(MIN_LIST_ITEMS).count() == MIN_LIST_ITEMS
         })
     }
 
+    /// `None` for a card, and for an icon or a carousel's dot.
     fn short_label(&self, control: NodeId) -> Option<String> {
-        if self.view.dom.end(control).0 - control.0 > MAX_CONTROL_NODES {
+        let dom = self.view.dom;
+        let is_worded = || dom.tag(control) == "input" || dom.descendants(control).any(|node| dom.is_text(Some(node)));
+        if dom.end(control).0 - control.0 > MAX_CONTROL_NODES || !is_worded() {
             return None;
         }
         Some(self.view.label(control)).filter(|label| label.chars().count() <= MAX_LABEL_CHARS)
@@ -123,11 +131,6 @@ impl<'a> Controls<'a> {
         named.find_map(|id| self.ids.get_or_init(all_ids).get(id).copied())
     }
 
-    fn has_text(&self, element: NodeId) -> bool {
-        let dom = self.view.dom;
-        dom.descendants(element).any(|node| dom.is_text(Some(node)) || dom.tag(node) == "img")
-    }
-
     /// By its label, or by a selector where another control has that label too.
     fn pressing(&self, kind: Kind, control: NodeId, label: String) -> More {
         let dom = self.view.dom;
@@ -139,7 +142,7 @@ impl<'a> Controls<'a> {
                 && self.view.is_shown(node)
         };
         let action = if dom.descendants(Dom::ROOT).any(is_twin) {
-            format!("click css:{}", Paths::new(dom).selector_of(dom, control))
+            format!("click css:{}", self.paths.get_or_init(|| Paths::new(dom)).selector_of(dom, control))
         } else {
             format!("click {label}")
         };

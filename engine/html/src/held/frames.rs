@@ -28,18 +28,18 @@ impl View<'_> {
         let size = ["width", "height"].map(|side| dom.attr(element, side)?.trim_end_matches("px").parse::<u32>().ok());
         let is_too_small = size.iter().flatten().any(|&side| side < MIN_SIDE_PIXELS);
         let is_advertisement = AD_SIZES.iter().any(|sold| sold.map(Some) == size);
-        let plays_media = dom.attr(element, "allowfullscreen").is_some()
+        let is_pictorial = dom.attr(element, "allowfullscreen").is_some()
             || dom
                 .attr(element, "allow")
                 .is_some_and(|allowed| allowed.contains("autoplay") || allowed.contains("media"))
-            || ["video", "player"].iter().any(|word| url[..url::Position::AfterPath].contains(word));
+            || ["video", "player", "/maps"].iter().any(|word| url[..url::Position::AfterPath].contains(word));
         let is_foreign = url.origin() != self.base.origin();
         let may_hold_text = url.scheme().starts_with("http")
             && url.as_str().len() <= MAX_URL_BYTES
             && !is_too_small
-            && !(is_foreign && (is_advertisement || plays_media));
+            && !(is_foreign && (is_advertisement || is_pictorial));
         let is_in_content =
-            || self.follows_content(element) || (!is_foreign && (self.precedes_content(element) || self.is_within(0)));
+            || self.follows_content(element) || (!is_foreign && (self.precedes_content(element) || self.is_empty()));
         if !may_hold_text || !self.is_shown(element) || !is_in_content() {
             return None;
         }

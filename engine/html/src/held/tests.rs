@@ -70,6 +70,9 @@ fn a_request_for_consent_is_a_wall_only_with_nothing_beside_it() {
     assert_eq!(wall.consent_refusal().as_deref(), Some("Nur notwendige"));
     assert!(!bare(&format!("<h1>Hinweis</h1><p>Sonntags geschlossen.</p>{request}")).held_back().is_consent_wall);
 
+    let article = "<p>Personal data lets doctors fit a cure to each patient.</p><a href=/seal>Seal of Acceptance</a>";
+    assert!(!bare(article).held_back().is_consent_wall);
+
     let invitation = bare("<p>Ada has invited you to the crew.</p><button>Accept</button><button>Decline</button>");
     assert!(!invitation.held_back().is_consent_wall && invitation.consent_refusal().is_none());
 }
@@ -91,7 +94,11 @@ fn only_controls_whose_content_is_missing_are_named() {
         ways(&article("<button aria-controls=rest>Show more</button><p id=rest hidden>The rest.</p>", "")).is_empty()
     );
 
-    assert_eq!(ways(&article("<div class=infinite-scroll-end></div>", "")), ["scroll"]);
+    assert!(ways(&article("<button>18. More questions?</button>", "")).is_empty());
+
+    let end = "<div class=infinite-scroll-end></div>";
+    assert_eq!(ways(&article(&(format!("<div>{PROSE}</div>").repeat(5) + end), "")), ["scroll"]);
+    assert!(ways(&article(end, "")).is_empty());
 }
 
 #[test]

@@ -20,13 +20,23 @@ pub struct View<'a> {
     pub(super) main: &'a Selection,
     pub(super) base: &'a Url,
     pub(super) scripts: &'a Scripts,
-    /// This takes a pass over the page, which most pages give no reason for.
+    /// Each of these takes a pass over the page, which most pages give no reason for.
     shown: OnceCell<Vec<bool>>,
+    has_scripts: OnceCell<bool>,
+    is_empty: OnceCell<bool>,
 }
 
 impl<'a> View<'a> {
     pub fn new(dom: &'a Dom, main: &'a Selection, base: &'a Url, scripts: &'a Scripts) -> Self {
-        Self { dom, main, base, scripts, shown: OnceCell::new() }
+        Self {
+            dom,
+            main,
+            base,
+            scripts,
+            shown: OnceCell::new(),
+            has_scripts: OnceCell::new(),
+            is_empty: OnceCell::new(),
+        }
     }
 
     pub(super) fn is_shown(&self, node: NodeId) -> bool {
@@ -34,7 +44,19 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn has_scripts(&self) -> bool {
-        self.dom.elements("script").any(|script| self.dom.first_child(script).is_none())
+        *self
+            .has_scripts
+            .get_or_init(|| self.dom.elements("script").any(|script| self.dom.first_child(script).is_none()))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        *self.is_empty.get_or_init(|| self.texts().next().is_none())
+    }
+
+    /// Whether there is text or a picture near the start of an element.
+    pub(super) fn is_filled(&self, element: NodeId) -> bool {
+        let mut start = self.dom.descendants(element).take(MAX_REACH as usize);
+        start.any(|node| self.dom.is_text(Some(node)) || self.dom.tag(node) == "img")
     }
 
     /// The text nodes of the main content.

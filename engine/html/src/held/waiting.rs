@@ -3,6 +3,7 @@
 use super::phrases::{BROWSER, LOADING, REDIRECTING, UNFIT, Words};
 use super::view::{HEADINGS, View};
 use crate::dom::NodeId;
+use crate::dom::text::is_block_level;
 
 const MAX_PLACEHOLDER_BYTES: usize = 60;
 /// A page with more text says something besides its notice.
@@ -31,7 +32,7 @@ impl View<'_> {
 
     fn is_in_sentence(&self, node: NodeId) -> bool {
         let dom = self.dom;
-        let in_line = [Some(node), dom.parent(node).filter(|&parent| !crate::dom::text::is_block_level(dom, parent))];
+        let in_line = [Some(node), dom.parent(node).filter(|&parent| !is_block_level(dom, parent))];
         in_line
             .into_iter()
             .flatten()
@@ -40,10 +41,7 @@ impl View<'_> {
 
     /// Whether an empty element in the content says that it is being filled.
     pub(super) fn is_busy(&self, element: NodeId) -> bool {
-        !self.dom.descendants(element).any(|node| self.dom.is_text(Some(node)))
-            && self.is_shown(element)
-            && self.follows_content(element)
-            && self.has_scripts()
+        !self.is_filled(element) && self.is_shown(element) && self.follows_content(element) && self.has_scripts()
     }
 
     pub(super) fn notice(&self) -> Option<Notice> {

@@ -70,7 +70,9 @@ impl Browser {
     }
 
     pub async fn browse(&self, request: &Request, actions: &[Action]) -> Result<(Response, Report), NetError> {
-        let (response, mut report) = in_time(request.deadline, &request.url, self.visit(request, actions)).await?;
+        // A visit's state is large, and would be part of every read that might come to one.
+        let visit = Box::pin(self.visit(request, actions));
+        let (response, mut report) = in_time(request.deadline, &request.url, visit).await?;
         let mut response = request.redact(response);
         if let Some((_, miss)) = &mut report.failure
             && let Some(secrets) = request.secrets(&response.url)

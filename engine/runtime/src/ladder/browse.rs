@@ -14,7 +14,7 @@ const MAX_TARGET_CHARS: usize = 60;
 
 impl Route {
     pub async fn in_browser(&self, call: &Call) -> Result<Attempt, Failure> {
-        Ok(self.past_consent(&[], call).await?.0)
+        Ok(Box::pin(self.past_consent(&[], call)).await?.0)
     }
 
     /// Does `written`, which are signed as they are among the receipt's options.

@@ -59,10 +59,10 @@ async fn best_attempt(attempt: Attempt, call: &Call) -> Result<Attempt, Failure>
     let is_held_to_http = route.policy == Policy::Http && was_fetched;
     match judged(attempt).await {
         Ok(attempt) if can_climb && attempt.awaits_scripts() && !is_public_reference(&final_url) => {
-            Ok(with_scripts_run(attempt, call).await)
+            Ok(Box::pin(with_scripts_run(attempt, call)).await)
         }
         Err(failure) if can_climb && may_pass_higher(&failure, &final_url) => {
-            climb(&route, failure, latency, call).await
+            Box::pin(climb(&route, failure, latency, call)).await
         }
         Err(failure) if is_held_to_http && failure.code == Code::ThinExtract => {
             Err(failure.decide("use_browser", "If scripts fill this page, backend_policy browser reads it."))

@@ -21,7 +21,7 @@ const MAX_FRAME_TIME: Duration = Duration::from_secs(10);
 pub(super) struct ReadFrame {
     /// Its index in the page's arena.
     pub element: u32,
-    /// None, if the server has no such page.
+    /// Empty if the server has no such page.
     pub blocks: Vec<Block>,
 }
 
@@ -34,7 +34,7 @@ impl Attempt {
         let is_own = |frame: &&Frame| self.is_same_origin(&frame.url) && frame.url != self.origin.final_url;
         let own =
             self.held_back(|held| held.frames.iter().filter(is_own).take(MAX_FRAMES).cloned().collect::<Vec<_>>());
-        let read = join_all(own.iter().map(|frame| self.read_frame(frame, call))).await;
+        let read = join_all(own.iter().map(|frame| Box::pin(self.read_frame(frame, call)))).await;
         self.frames = read.into_iter().flatten().collect();
         self
     }

@@ -203,8 +203,8 @@
       if ((leads?.getAttribute("target") ?? document.querySelector("base")?.target) === "_blank") {
         leads?.setAttribute("target", "_top");
       }
-      if (leads && /^http/.test(Reflect.get(leads, "protocol"))) leads.removeAttribute("download");
     }
+    if (element.closest("a")?.protocol.startsWith("http")) element.closest("a")?.removeAttribute("download");
     // A bar that sticks to one edge may cover it in one place and not in another.
     for (const block of /** @type {const} */ (["center", "start", "end"])) {
       element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
