@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use flow::{Call, Data, Failure, Object, Operator, Reads, Work, object};
+use flow::{Call, Code, Data, Failure, Object, Operator, Reads, Work, object};
 use runtime::{
     CallContext, Route,
     sites::{SiteIndex, Wanted},
@@ -54,6 +54,10 @@ impl Operator for OpenIndex {
 pub(super) async fn open(wanted: Wanted, call: &Call) -> Result<Opened, Failure> {
     if call.privacy().is_signed_in() {
         return Err(Failure::invalid_argument("url", "has a password, and an index holds only public pages"));
+    }
+    if !call.services().net.config().transport.is_live() {
+        let message = "A site's index outlasts the call, so it is not recorded, replayed, or filled from saved pages";
+        return Err(Failure::new(Code::InvalidArguments, message));
     }
     // The search needs the other half.
     let deadline = Instant::now() + call.deadline().saturating_duration_since(Instant::now()) / 2;

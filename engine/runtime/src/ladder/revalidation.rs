@@ -28,8 +28,9 @@ struct Kept {
 }
 
 pub(super) async fn over_http(route: &Route, call: &Call) -> Result<Attempt, NetError> {
-    // What a session sees is never stored.
-    if !call.needs(REVALIDATION.extra) || route.request.is_signed_in() {
+    // What a session sees is never stored. A recording needs whole answers, and a replay is no news of the page.
+    let is_live = call.services().net.config().transport.is_live();
+    if !call.needs(REVALIDATION.extra) || route.request.is_signed_in() || !is_live {
         return route.over_http(route.request.clone(), call).await;
     }
     let started = Instant::now();
