@@ -5,7 +5,7 @@ use std::ops::Range;
 use doc::outline::Outline;
 
 use crate::FocusStatus;
-use crate::rank::{Relevance, SURE_COVERAGE};
+use crate::rank::{Relevance, SURE_COVERAGE, standing_out};
 
 /// The coverage with which a heading or a signature alone names its section as the answer.
 pub const SECTION_COVERAGE: f32 = 0.66;
@@ -64,7 +64,9 @@ impl Answer {
         let section = listed_owner(page, best).map_or_else(|| page.section_of(best), |owner| named_by(page, owner));
         let is_sure = match probability_of(section.start..section.end.max(blocks.end)) {
             Some(probability) => probability >= SURE_PROBABILITY,
-            None => coverage_under_headings(page, relevance, best) >= SURE_COVERAGE,
+            None => {
+                coverage_under_headings(page, relevance, best) >= SURE_COVERAGE || standing_out(relevance) == Some(best)
+            }
         };
         Some(Self { blocks, is_section, status: if is_sure { FocusStatus::Hit } else { FocusStatus::Weak } })
     }

@@ -75,6 +75,7 @@ pub fn candidates<'a>(pages: &[Weighed<'a>], cap: usize) -> (Vec<Candidate>, Div
         candidates.append(&mut parts);
         priority::penalise_size(&mut candidates, cap);
     }
+    priority::favour_openings(&mut candidates, pages);
     sort_best_first(&mut candidates);
     (candidates, divided)
 }

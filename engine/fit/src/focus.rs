@@ -173,6 +173,12 @@ impl<'a> Weighed<'a> {
         self.selection.indexes().next().filter(|&first| self.page().is_heading(first))
     }
 
+    /// The first block of text in the section or entry that surely answers.
+    pub fn opening(&self) -> Option<usize> {
+        let answer = self.answer.as_ref().filter(|answer| answer.is_section && answer.status == FocusStatus::Hit)?;
+        answer.blocks.clone().find(|&index| self.wanted[index] && !owns_blocks(self.page(), index))
+    }
+
     /// Takes the title back from the filter.
     pub fn keep_title(&mut self) {
         if let Some(title) = self.title()
@@ -237,7 +243,7 @@ impl<'a> Weighed<'a> {
 fn salience(page: &Outline, relevance: &[Relevance], index: usize) -> f32 {
     let score = |index: usize| relevance[index].score;
     let neighbours = [index.checked_sub(1), Some(index + 1)].into_iter().flatten();
-    let neighbours = neighbours.filter(|&beside| beside < relevance.len() && !page.is_heading(beside));
+    let neighbours = neighbours.filter(|&beside| beside < relevance.len() && !owns_blocks(page, beside));
     score(index)
         + HEADING_WEIGHT * highest(page.ancestors(index).map(score))
         + NEIGHBOUR_WEIGHT * highest(neighbours.map(score))

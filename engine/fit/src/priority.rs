@@ -38,6 +38,16 @@ pub fn by_odds(candidates: &mut [Candidate], pages: &[Weighed]) {
     }
 }
 
+/// A section or entry opens with what it is about, in words that seldom repeat its name. So that comes first.
+pub fn favour_openings(candidates: &mut [Candidate], pages: &[Weighed]) {
+    let openings: Vec<_> = pages.iter().map(Weighed::opening).collect();
+    for candidate in candidates {
+        if candidate.bytes.start == 0 && openings[candidate.source] == Some(candidate.blocks.start) {
+            candidate.priority = f32::INFINITY;
+        }
+    }
+}
+
 fn is_same_block(a: &Candidate, b: &Candidate) -> bool {
     (a.source, a.blocks.start) == (b.source, b.blocks.start)
 }

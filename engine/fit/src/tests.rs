@@ -94,13 +94,31 @@ fn counted(fitted: &Fitted) -> usize {
     count(&markdown_of(&fitted.blocks)) + sidecars.as_object().unwrap().values().map(count_json).sum::<usize>() + leaves
 }
 
-fn scores_of(page: &Selection, query: &str, by_passage: bool) -> Scores {
-    if !by_passage {
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Scoring {
+    Words,
+    Passages,
+    Probabilities,
+}
+
+fn any_scoring() -> impl Strategy<Value = Scoring> {
+    prop::sample::select(&[Scoring::Words, Scoring::Passages, Scoring::Probabilities][..])
+}
+
+fn scores_of(page: &Selection, query: &str, scoring: Scoring) -> Scores {
+    if scoring == Scoring::Words {
         return Scores::by_words(query, &[page]);
     }
     let passages = passages(&[page], 200);
     let texts: Vec<_> = passages.iter().map(Passage::with_context).collect();
-    Scores::by_passage(&[page], passages.iter().zip(rank::texts(query, &texts)))
+    let mut relevance = rank::texts(query, &texts);
+    if scoring == Scoring::Probabilities {
+        let total: f32 = relevance.iter().map(|relevance| relevance.score).sum();
+        for relevance in &mut relevance {
+            relevance.probability = Some(relevance.score / (total + 0.01));
+        }
+    }
+    Scores::by_passage(&[page], passages.iter().zip(relevance))
 }
 
 fn read(selection: &Selection, request: Request) -> Fitted {
@@ -127,8 +145,8 @@ proptest! {
     #![proptest_config(seeded(96))]
 
     #[test]
-    fn no_reply_exceeds_its_cap(page in any_page(), cap in 128..1200_usize, flags in any_flags(), focus in any_query(), filter: bool, by_passage: bool) {
-        let scores = focus.map(|query| scores_of(&page, query, by_passage));
+    fn no_reply_exceeds_its_cap(page in any_page(), cap in 128..1200_usize, flags in any_flags(), focus in any_query(), filter: bool, scoring in any_scoring()) {
+        let scores = focus.map(|query| scores_of(&page, query, scoring));
         let focus = scores.as_ref();
         let fitted = with_sidecars(flags, |sidecars| read(&page, Request { cap: Some(cap), focus, filter, sidecars, cursor: None }));
         prop_assert_eq!(fitted.compile.tokens, counted(&fitted));
@@ -151,14 +169,21 @@ proptest! {
     }
 
     #[test]
-    fn a_retry_with_the_suggested_budget_is_complete(page in any_page(), flags in any_flags(), focus in any_query(), filter: bool, by_passage: bool) {
-        let scores = focus.map(|query| scores_of(&page, query, by_passage));
+    fn a_retry_with_the_suggested_budget_holds_the_answer(page in any_page(), flags in any_flags(), focus in any_query(), filter: bool, scoring in any_scoring()) {
+        let scores = focus.map(|query| scores_of(&page, query, scoring));
         let focus = scores.as_ref();
         let at = |cap| with_sidecars(flags, |sidecars| read(&page, Request { cap: Some(cap), focus, filter, sidecars, cursor: None }));
         if let Some(suggested) = at(128).completeness.and_then(|completeness| completeness.suggested_min_tokens) {
             prop_assert!(suggested > 128);
-            prop_assert_eq!(at(suggested).completeness, Some(Completeness::COMPLETE));
+            prop_assert_eq!(at(suggested).completeness.unwrap().incomplete_reason, None);
         }
+    }
+
+    #[test]
+    fn splitting_large_blocks_loses_nothing(page in any_page()) {
+        let mut split = page.clone();
+        split.split_blocks(128);
+        prop_assert_eq!(seen(split.iter()), seen(page.iter()));
     }
 
     #[test]

@@ -6,10 +6,22 @@
 
 use fit::{Passage, rank::Relevance};
 
-/// Before the reread.
-pub const FIRST: Weights = Weights { bias: -13.0, coverage: 4.2, similarity: 18.0, length: 0.7, reread: 0.0 };
-/// After it. These lie halfway between their own best fit and the first, which did better on unseen questions.
-pub const SECOND: Weights = Weights { bias: -11.5, coverage: 3.0, similarity: 16.5, length: 0.65, reread: 0.1 };
+pub struct Calibration {
+    pub before_reread: Weights,
+    pub after_reread: Weights,
+}
+
+pub static ENGLISH: Calibration = Calibration {
+    before_reread: Weights { bias: -13.0, coverage: 4.2, similarity: 18.0, length: 0.7, reread: 0.0 },
+    // Halfway between their own best fit and the weights above, which did as well on unseen questions.
+    after_reread: Weights { bias: -11.5, coverage: 3.0, similarity: 16.5, length: 0.65, reread: 0.1 },
+};
+
+/// This embedder was trained on paraphrases and not on questions, so the words and the reread count for more.
+pub static MULTILINGUAL: Calibration = Calibration {
+    before_reread: Weights { bias: -10.5, coverage: 8.0, similarity: 10.0, length: 0.7, reread: 0.0 },
+    after_reread: Weights { bias: -6.5, coverage: 5.0, similarity: 7.0, length: 0.5, reread: 0.4 },
+};
 
 /// The cross-encoder's logit for a passage that has nothing to do with the question.
 const UNRELATED_LOGIT: f32 = -11.0;

@@ -5,7 +5,7 @@ use fit::rank::{self, Relevance};
 use fit::{Passage, Ranker};
 use models::{Condition, Embedder, Language, Models, Reranker, Set, Turn, Unavailable};
 
-use crate::evidence::{FIRST, SECOND, Signals};
+use crate::evidence::{Calibration, ENGLISH, MULTILINGUAL, Signals};
 use crate::reading::{embedded_text, language_of};
 use crate::{Known, Method, Passages, Policy, Ranking, Request, Shortfall, computed};
 
@@ -78,6 +78,7 @@ impl Shortfall {
 pub(crate) struct Readers {
     embedder: Embedder,
     reranker: Reranker,
+    calibration: &'static Calibration,
 }
 
 impl Readers {
@@ -85,7 +86,8 @@ impl Readers {
         let language = if of_text == Language::English { Language::of(&request.question) } else { of_text };
         let (embedder, reranker) =
             tokio::join!(models.embedder(language, request.deadline), models.reranker(language, request.deadline));
-        Ok(Self { embedder: embedder?, reranker: reranker? })
+        let calibration = if language == Language::English { &ENGLISH } else { &MULTILINGUAL };
+        Ok(Self { embedder: embedder?, reranker: reranker?, calibration })
     }
 
     pub async fn rank(
@@ -98,7 +100,7 @@ impl Readers {
         let mut signals = signals_of_words(passages, by_words);
         self.embed(request, passages, known, &mut signals).await?;
         let mut models = vec![self.embedder.model().name];
-        let mut relevance = FIRST.relevance(passages, &signals);
+        let mut relevance = self.calibration.before_reread.relevance(passages, &signals);
 
         let best_first = rank::best_first(&relevance);
         let is_one_page = passages.iter().all(|passage| passage.source == passages[0].source);
@@ -111,7 +113,7 @@ impl Readers {
                 signals[index].reread = Some(logit.ok_or(Shortfall::Deadline)?);
             }
             models.push(self.reranker.model().name);
-            relevance = SECOND.relevance(passages, &signals);
+            relevance = self.calibration.after_reread.relevance(passages, &signals);
         }
         Ok(Ranking { relevance, method: Method { models, shortfall: None } })
     }

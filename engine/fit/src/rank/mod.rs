@@ -24,7 +24,7 @@ const B: f32 = 0.5;
 const LOCAL_IDF_WEIGHT: f32 = 0.7;
 /// The best text by words is the answer nine times in ten if it has this coverage.
 pub const SURE_COVERAGE: f32 = 0.7;
-/// It is clearly the best if no other has more than this share of its score.
+/// So is one with half of the query, if no other has more than this share of its score.
 const MAX_RUNNER_UP_SHARE: f32 = 0.7;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -52,9 +52,16 @@ pub fn is_clear(query: &str, relevance: &[Relevance]) -> bool {
     if is_literal_query(query) {
         return true;
     }
-    let Some(best) = relevance.iter().max_by(|a, b| a.score.total_cmp(&b.score)) else { return true };
-    let contenders = relevance.iter().filter(|other| other.score > MAX_RUNNER_UP_SHARE * best.score).count();
-    best.coverage >= SURE_COVERAGE && (contenders == 1 || words(query).len() == 1)
+    let has_it_all = |relevance: &Relevance| relevance.coverage >= SURE_COVERAGE;
+    let is_known_word = words(query).len() == 1 && relevance.iter().any(has_it_all);
+    relevance.is_empty() || is_known_word || standing_out(relevance).is_some()
+}
+
+/// The text that has most of the query and scores well above all others, if there is one.
+pub(crate) fn standing_out(relevance: &[Relevance]) -> Option<usize> {
+    let best = (0..relevance.len()).max_by(|&a, &b| relevance[a].score.total_cmp(&relevance[b].score))?;
+    let contenders = relevance.iter().filter(|other| other.score > MAX_RUNNER_UP_SHARE * relevance[best].score).count();
+    (contenders == 1 && relevance[best].is_match()).then_some(best)
 }
 
 /// Whether a query has only identifiers and numbers, if anything.
