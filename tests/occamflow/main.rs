@@ -1,5 +1,6 @@
 //! The real binary, as its users run it. One program holds every test, because each program costs a link.
 
+mod ask;
 mod bound;
 mod cache;
 mod connect;

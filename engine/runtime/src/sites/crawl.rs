@@ -10,7 +10,7 @@ use flow::{Code, Failure};
 use futures_util::future::join_all;
 use index::{Change, Failed, Index};
 use jobs::{
-    crawl::{Frontier, Lead, Limits, Order, Report, Stop},
+    crawl::{Frontier, Lead, Limits, Order, Report, Stop, is_within},
     pace::{MAX_REQUESTS_PER_HOST, MAX_TRIES, Pace, Setback},
 };
 use net::Endpoint;
@@ -134,8 +134,9 @@ impl Crawler {
         let root = self.site.root().clone();
         let known = self.site.work(|index| index.known(index.root())).await?;
         let outcome = self.reader.visit(&root, 0, known, None).await;
-        // A page that was only confirmed has told no links, and has not moved.
-        if let Ok(Visited { report, change: Some(Change::Stored(..)), .. }) = &outcome {
+        if let Ok(Visited { report, .. }) = &outcome
+            && report.page.as_ref().is_some_and(|page| !is_within(&self.pass.folder, &page.reached))
+        {
             self.pass.folder = folder_reached(&root, report);
         }
         self.ahead = Some((root, outcome));
@@ -146,7 +147,7 @@ impl Crawler {
         let folder = &self.pass.folder;
         self.reader.site.confine_to(folder);
         if let Some((_, Ok(page))) = &mut self.ahead {
-            page.report.leads.retain(|lead| jobs::crawl::is_within(folder, &lead.url));
+            page.report.leads.retain(|lead| is_within(folder, &lead.url));
         }
         let endpoint = Endpoint::of(folder).map_err(net_failure)?;
         let net = &self.site.toolbox.services.net;

@@ -29,6 +29,8 @@ const MAX_EMBEDDED_BYTES_WHEN_SETTLED: usize = 3_000;
 const BUDGETS_TO_FILL: usize = 2;
 const BYTES_PER_TOKEN: usize = 4;
 const MAX_PAGES: usize = 20;
+/// A passage with this coverage has all of the question but for a function word or an ending.
+const WHOLE_COVERAGE: f32 = 0.85;
 
 /// The pages that answer a question, the best first.
 pub struct Found {
@@ -51,7 +53,9 @@ impl SiteIndex {
         let mut request = Request::new(question, deadline);
         let (snapshot, mut candidates) = self.by_words(question).await?;
         let mut ranking = Ranking { relevance: candidates.by_words.clone(), method: Method::default() };
-        if !rank::is_clear(question, &candidates.by_words) {
+        // Meaning may find what shares no word with the question.
+        let has_words = !candidates.hits.is_empty();
+        if !(rank::is_literal_query(question) || (has_words && rank::is_clear(question, &candidates.by_words))) {
             let mut known = None;
             if let Some((embedder, embedding)) = self.embed_question(&request).await? {
                 let snapshot = snapshot.clone();
@@ -84,7 +88,7 @@ impl SiteIndex {
     /// Whether some entry has all words of the question.
     pub async fn has_whole_match(&self, question: &str) -> Result<bool, Failure> {
         let (_, Candidates { hits, by_words }) = self.by_words(question).await?;
-        Ok(hits.iter().zip(by_words).any(|(hit, words)| hit.weight >= 1.0 && words.coverage >= rank::SURE_COVERAGE))
+        Ok(hits.iter().zip(by_words).any(|(hit, words)| hit.weight >= 1.0 && words.coverage >= WHOLE_COVERAGE))
     }
 
     async fn by_words(&self, question: &str) -> Result<(Arc<Snapshot>, Candidates), Failure> {
@@ -145,12 +149,13 @@ impl SiteIndex {
 }
 
 impl Candidates {
-    /// A passage's words include those of its headings, and weigh by how rare they are on the whole site.
+    /// Words weigh by how rare they are on the whole site. Those in a passage's headings count for half of its own.
     fn new(snapshot: &Snapshot, hits: Vec<Hit>) -> index::Result<Self> {
-        let texts: Vec<_> = hits.iter().map(|hit| passage(hit, 0).with_context()).collect();
-        let mut by_words = rank::texts_among(snapshot.question(), &texts, |word| snapshot.idf(word))?;
-        for (relevance, hit) in by_words.iter_mut().zip(&hits) {
-            relevance.score *= hit.weight;
+        let rank = |texts: Vec<String>| rank::texts_among(snapshot.question(), &texts, |word| snapshot.idf(word));
+        let alone = rank(hits.iter().map(|hit| hit.text.clone()).collect())?;
+        let mut by_words = rank(hits.iter().map(|hit| passage(hit, 0).with_context()).collect())?;
+        for ((relevance, alone), hit) in by_words.iter_mut().zip(alone).zip(&hits) {
+            relevance.score = hit.weight * relevance.score.midpoint(alone.score);
         }
         let mut scored: Vec<_> = hits.into_iter().zip(by_words).collect();
         scored.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
