@@ -154,7 +154,14 @@ fn a_crawl_goes_deeper(released: &Released) {
 
 fn a_watch_adds_to_its_history(released: &Released) {
     let watch = || released.call("occam_watch", json!({ "url": url("harbour"), "include_history": true }));
-    assert_eq!(watch()["changed"], false);
+    // Text that only this release has may be newly read, so it is shown but not called the page's change.
+    let page = released.sandbox.read("site/harbour.html");
+    released.sandbox.write("site/harbour.html", page.replace("</p>", "</p><p>The gulls followed them in.</p>"));
+    let reread = watch();
+    assert_eq!(reread["changed"], false);
+    assert_eq!(reread["warnings"], json!(["reader_changed"]));
+    assert!(reread["diff"]["addedBlocks"].to_string().contains("gulls"));
+
     released.sandbox.write("site/harbour.html", released.sandbox.read("site/harbour.html").replace("noon", "dusk"));
     let watched = watch();
     assert_eq!(watched["historyLength"], 2);

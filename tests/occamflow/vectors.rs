@@ -11,7 +11,7 @@ use trust::{
 #[test]
 fn the_documented_vectors_are_reproduced() {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/receipts.md")).unwrap();
-    let vectors = manual.split_once("```json").and_then(|(_, rest)| rest.split_once("```")).unwrap().0;
+    let vectors = manual.rsplit_once("```json").and_then(|(_, rest)| rest.split_once("```")).unwrap().0;
     let vectors: Value = serde_json::from_str(vectors).unwrap();
     let key = Key::from_seed(vectors["seed"].as_str().unwrap().parse::<Hash>().unwrap().0);
     let blocks: Vec<_> = vectors["blocks"].as_array().unwrap().iter().map(|block| block.as_str().unwrap()).collect();

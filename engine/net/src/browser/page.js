@@ -43,6 +43,12 @@
     clearTimeout(id);
   };
 
+  // Chromium reports a download some time after the click. A pending timer keeps the page unsettled until then.
+  const DOWNLOAD_NOTICE_MS = 1500;
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (event.downloadRequest !== null) window.setTimeout(() => {}, DOWNLOAD_NOTICE_MS);
+  });
+
   /** @type {WeakSet<Element>} The elements whose coming into view a script waits for, as at an endless list's end. */
   const watched = new WeakSet();
   const { observe } = IntersectionObserver.prototype;

@@ -57,12 +57,11 @@ async fn shadow_roots_are_declared_hidden_text_is_marked_and_media_is_skipped() 
     })
     .await;
     let page = rendered(&client(&[OPEN]), &site.url("/")).await;
-    for part in
-        [r#"<html lang="en">"#, r#"class="a" hidden"#, r#"class="b" hidden"#, r#""open"><p>inside</p></template>"#]
-    {
+    let marks = [r#"class="a" hidden"#, r#"class="b" style=";visibility:hidden"#, r#"class="c" style=";font-size:0px"#];
+    for part in [r#"<html lang="en">"#, r#""open"><p>inside</p></template>"#].into_iter().chain(marks) {
         assert!(page.contains(part), "{part} in {page}");
     }
-    assert!(!page.contains("tiny") && !page.contains("Enable"));
+    assert!(!page.contains("Enable"));
     assert_eq!(site.requests().len(), 1, "{:?}", site.requests());
 }
 

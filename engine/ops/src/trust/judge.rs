@@ -110,7 +110,7 @@ pub async fn judge(signed: Signed, claims: Vec<Claim>, call: &Call) -> Result<Ju
 
     let judged = claim::judge(cases, &call.services().models, call.deadline()).await;
     if let Some(reason) = judged.missing_model {
-        signed.notes().warn("model_unavailable");
+        signed.notes().warn(runtime::MODEL_UNAVAILABLE);
         signed.notes().decide("read_passages", format!("Only claims that a page repeats were judged: {reason}."));
     }
     if judged.verdicts.iter().any(|verdict| verdict.reason == claim::NOT_REACHED) {
