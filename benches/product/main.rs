@@ -33,6 +33,7 @@ mod focus;
 mod jobs;
 mod questions;
 mod receipts;
+mod tokens;
 mod wide;
 
 topics! {
@@ -47,6 +48,7 @@ topics! {
     jobs,
     questions,
     receipts,
+    tokens,
     wide,
 }
 

@@ -32,7 +32,7 @@ async fn real_pages(bench: &Bench, data: &Path, site: &Site, server: &Server) {
         let name = text(&row["page"]);
         let page = read_file(&data.join(format!("wcxb/html/{name}.html.gz")));
         let reply = read(server, &site.put(&format!("/{name}"), Route::html(page)), text(&row["question"]), 512).await;
-        let is_kept = holds(&reply, text(&row["answer"]));
+        let is_kept = holds(markdown_of(&reply), text(&row["answer"]));
         for style in ["all", text(&row["style"])] {
             kept.entry(style.to_owned()).or_default().push(is_kept);
         }
@@ -59,7 +59,7 @@ async fn xquad(bench: &Bench, folder: &Path, site: &Site, server: &Server) {
             let mut kept = Vec::new();
             for (question, answers) in asked.questions.iter().zip(&collection.answers).step_by(step) {
                 let reply = read(server, &url, question, 256).await;
-                kept.push(answers.iter().any(|answer| holds(&reply, answer)));
+                kept.push(answers.iter().any(|answer| holds(markdown_of(&reply), answer)));
             }
             bench.figure(&format!("XQuAD in 256 tokens: page in {language}, asked in {asked_in}"), share(&kept));
         }
@@ -108,9 +108,13 @@ async fn read(server: &Server, url: &str, question: &str, max_tokens: usize) -> 
     server.client.call("occam_transcode", arguments).await.unwrap().value()
 }
 
-fn holds(reply: &Value, answer: &str) -> bool {
+fn markdown_of(reply: &Value) -> &str {
+    reply["markdown"].as_str().unwrap_or_default()
+}
+
+pub fn holds(markdown: &str, answer: &str) -> bool {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    let markdown = Block::new(BlockKind::Paragraph, reply["markdown"].as_str().unwrap_or_default());
+    let markdown = Block::new(BlockKind::Paragraph, markdown);
     letters(&markdown.visible_text()).contains(&letters(answer))
 }
 
@@ -123,7 +127,7 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
-fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().expect("a string")
 }
 
