@@ -85,7 +85,10 @@ impl Spans {
                 this.rows.push(RowStart { at: bytes.start, is_nested: open.len() != 1 });
             }
             let mut innermost_span = parent;
-            if let Some((inside, shape)) = shape_of(text, &event, trimmed(text, bytes), siblings) {
+            // Markup with nothing in it, such as an empty fence, has no place for a cut.
+            if let Some((inside, shape)) = shape_of(text, &event, trimmed(text, bytes), siblings)
+                && inside.start <= inside.end
+            {
                 if let Shape::Fenced { .. } = shape {
                     this.add_lines(text, inside.clone(), parent);
                 }

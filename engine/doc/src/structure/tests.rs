@@ -136,3 +136,11 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<Content>(&stored).unwrap(), content);
     }
 }
+
+#[test]
+fn an_empty_fence_is_no_place_to_cut() {
+    let block = Block::new(BlockKind::List, "- Run it:\n\n  ```\n  ```\n- Then wait.");
+    assert_eq!(texts(&block).last().map(String::as_str), Some("Then wait."));
+    let block = Block::new(BlockKind::Paragraph, "Run it:\n```\n```\nThen wait.");
+    assert_eq!(texts(&block).last().map(String::as_str), Some("Then wait."));
+}

@@ -58,12 +58,12 @@ impl Reader {
     }
 
     pub fn part(&self, name: &str, arguments: Object) -> Result<ToolVisit, Failure> {
-        Ok(ToolVisit {
-            tool: self.toolbox.plan(name)?,
-            toolbox: self.toolbox.clone(),
-            arguments,
-            caller: self.caller.clone(),
-        })
+        let caller = match &self.caller {
+            // A reply to an MCP client is cut to its budget, and the index needs whole pages and sitemaps.
+            Caller::Mcp(_) => Caller::CommandLine(Arc::default()),
+            command_line => command_line.clone(),
+        };
+        Ok(ToolVisit { tool: self.toolbox.plan(name)?, toolbox: self.toolbox.clone(), arguments, caller })
     }
 
     /// The page, and those of its links that may be followed.
