@@ -33,7 +33,7 @@ pub trait Operator: 'static {
     type Input: Input;
     type Output: Carried;
 
-    /// Called on the dataflow's worker, which only routes: anything slow belongs in the returned [`Work`].
+    /// May be called on the dataflow's worker, which only routes: anything slow belongs in the returned [`Work`].
     fn run(input: Self::Input, settings: Self::Settings, call: Arc<Call>) -> Work<Self::Output>;
 
     /// A failure passes by unless the operator has something to add to it.
@@ -87,7 +87,7 @@ impl Reads {
 /// An operator's result, and where it is computed.
 pub enum Work<T> {
     Done(Result<T, Failure>),
-    Cpu(Box<dyn FnOnce() -> Result<T, Failure> + Send>),
+    Cpu(Box<dyn FnOnce() -> Work<T> + Send>),
     Io(BoxFuture<'static, Result<T, Failure>>),
 }
 
@@ -98,6 +98,11 @@ impl<T: 'static> Work<T> {
 
     /// Computes or blocks, on the CPU pool.
     pub fn cpu(job: impl FnOnce() -> Result<T, Failure> + Send + 'static) -> Self {
+        Self::cpu_then(|| Self::Done(job()))
+    }
+
+    /// The same, for a job that only finds out as it runs whether there is more to do.
+    pub fn cpu_then(job: impl FnOnce() -> Self + Send + 'static) -> Self {
         Self::Cpu(Box::new(job))
     }
 
@@ -112,7 +117,7 @@ impl<T: 'static> Work<T> {
     {
         match self {
             Self::Done(result) => Work::Done(result.map(T::into_value)),
-            Self::Cpu(job) => Work::cpu(|| job().map(T::into_value)),
+            Self::Cpu(job) => Work::cpu_then(|| job().erase()),
             Self::Io(future) => Work::io(future.map(|result| result.map(T::into_value))),
         }
     }

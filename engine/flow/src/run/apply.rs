@@ -2,62 +2,114 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use futures_util::{FutureExt, future::BoxFuture};
-use tokio::runtime::Handle;
+use futures_util::FutureExt;
 
 use super::{
-    inbox::Inbox,
     pool::{self, caught},
     row::Row,
 };
 use crate::{
-    Call, Failure, Object, Passage, Signature, Value, Work,
+    Failure, Object, Passage, Signature, Value, Work,
     call::State,
     plan::{Node, NodeId, Source, Step, check_all, resolve_all},
 };
 
-/// The resulting row if it is known at once; otherwise it arrives through `inbox`.
-pub(super) fn apply(id: NodeId, node: &Node, mut rows: Vec<Row>, inbox: &Inbox, runtime: &Handle) -> Option<Row> {
+pub(super) enum Applied {
+    /// The node has nothing to do for this row.
+    Passed(Row),
+    Started(Running, Work<Value>),
+}
+
+/// A row whose operator is at work.
+pub(super) struct Running {
+    id: NodeId,
+    row: Row,
+    started: Instant,
+    /// What the operator was given, if that was a failure. It tells more than a timeout would.
+    earlier_failure: Option<Failure>,
+}
+
+/// `rows` has the row of each input.
+pub(super) fn apply(id: NodeId, node: &Node, mut rows: Vec<Row>) -> Applied {
     let Step::Apply { operator, settings, passes_on } = &node.step else { unreachable!("lowered by its step") };
     let mut row = rows.remove(0);
     if row.place.is_bypass() {
-        return Some(row);
+        return Applied::Passed(row);
     }
     match row.is_wanted_by(node) {
         Ok(true) => {}
-        Ok(false) if *passes_on => return Some(Row { ran: false, ..row }),
-        Ok(false) => return Some(row.skipped()),
-        Err(failure) => return Some(row.with_result(Err(failure))),
+        Ok(false) if *passes_on => return Applied::Passed(Row { ran: false, ..row }),
+        Ok(false) => return Applied::Passed(row.skipped()),
+        Err(failure) => return Applied::Passed(row.with_result(Err(failure))),
     }
     let states = std::iter::once(row.take_state()).chain(rows.into_iter().map(|other| other.state));
-    let Some(inputs) = inputs(states) else { return Some(row.skipped()) };
+    let Some(inputs) = inputs(states) else { return Applied::Passed(row.skipped()) };
     if row.call.is_cancelled() {
-        return Some(row.skipped());
+        return Applied::Passed(row.skipped());
     }
 
     let started = Instant::now();
     let earlier_failure = inputs.as_ref().err().cloned();
     let work = caught(|| work_of(operator, settings, inputs, &mut row));
-    let call = row.call.clone();
-    let row_deadline = row.place.deadline();
-    let finish = move |result| finished(id, row, started, result);
-    let inbox = inbox.clone();
-    let future = match work.unwrap_or_else(|failure| Work::Done(Err(failure))) {
-        Work::Done(result) => return Some(finish(result)),
-        Work::Io(future) => future,
-        // A row of a fan-out that misses its deadline fails alone, which takes a timer.
-        Work::Cpu(job) if row_deadline.is_some() => pool::on_cpu(job).boxed(),
-        Work::Cpu(job) => {
-            pool::spawn(move || inbox.send(finish(if call.is_cancelled() { Err(cancelled()) } else { caught(job) })));
-            return None;
+    let work = work.unwrap_or_else(|failure| Work::Done(Err(failure)));
+    Applied::Started(Running { id, row, started, earlier_failure }, work)
+}
+
+impl Running {
+    /// A row of a fan-out that misses its deadline fails alone, which takes a timer.
+    pub fn needs_timer(&self) -> bool {
+        self.row.place.deadline().is_some()
+    }
+
+    /// Runs a job on this thread.
+    pub fn compute(&self, job: impl FnOnce() -> Work<Value>) -> Work<Value> {
+        if self.row.call.is_cancelled() {
+            return Work::Done(Err(cancelled()));
         }
-    };
-    runtime.spawn(async move {
-        let result = until(row_deadline.unwrap_or(call.last_moment()), future, &call).await;
-        let timed_out = || Err(earlier_failure.unwrap_or_else(|| call.timeout()));
-        inbox.send(finish(result.unwrap_or_else(timed_out)));
-    });
-    None
+        caught(|| Ok(job())).unwrap_or_else(|failure| Work::Done(Err(failure)))
+    }
+
+    /// The result of `work`, unless the deadline or a cancellation comes first.
+    pub async fn wait_for(&mut self, work: Work<Value>) -> Result<Value, Failure> {
+        let call = &self.row.call;
+        let deadline = self.row.place.deadline().unwrap_or(call.last_moment());
+        if tokio::time::Instant::now() < deadline {
+            tokio::select! {
+                biased;
+                () = call.cancelled.cancelled() => return Err(cancelled()),
+                result = AssertUnwindSafe(result_of(work)).catch_unwind() => {
+                    return result.unwrap_or_else(|_| Err(pool::panicked()));
+                }
+                () = tokio::time::sleep_until(deadline) => {}
+            }
+        }
+        Err(self.earlier_failure.take().unwrap_or_else(|| call.timeout()))
+    }
+
+    pub fn finish(self, mut result: Result<Value, Failure>) -> Row {
+        let Self { id, row, started, .. } = self;
+        let node = &row.call.plan.nodes[id];
+        // Only an operator that promises "the type that came in" can get this wrong, as Rust checks the others.
+        if result.as_ref().is_ok_and(|value| !value.has_type(&node.output)) {
+            let Node { name, output, .. } = node;
+            result = Err(Failure::internal(format_args!("`{name}` did not give the {output} that it declares")));
+        }
+        let observed = caught(|| {
+            observe(node, &row, started, &result);
+            Ok(())
+        });
+        row.with_result(observed.and(result))
+    }
+}
+
+async fn result_of(mut work: Work<Value>) -> Result<Value, Failure> {
+    loop {
+        match work {
+            Work::Done(result) => return result,
+            Work::Io(future) => return future.await,
+            Work::Cpu(job) => work = pool::on_cpu(|| Ok(job())).await?,
+        }
+    }
 }
 
 /// The values of all inputs, or the first failure among them. `None` if one is on a closed branch.
@@ -94,49 +146,12 @@ fn work_of(
         return Ok(run(values, settings, call));
     }
     // Another branch has the value too. Copying it would hold up the worker, and so every other call.
-    Ok(Work::io(async move {
-        match pool::on_cpu(move || Ok(run(values, settings, call))).await? {
-            Work::Done(result) => result,
-            Work::Cpu(job) => pool::on_cpu(job).await,
-            Work::Io(future) => future.await,
-        }
-    }))
-}
-
-/// `None` if the deadline comes first.
-async fn until(
-    deadline: tokio::time::Instant,
-    future: BoxFuture<'static, Result<Value, Failure>>,
-    call: &Call,
-) -> Option<Result<Value, Failure>> {
-    if tokio::time::Instant::now() >= deadline {
-        return None;
-    }
-    tokio::select! {
-        biased;
-        () = call.cancelled.cancelled() => Some(Err(cancelled())),
-        result = AssertUnwindSafe(future).catch_unwind() => Some(result.unwrap_or_else(|_| Err(pool::panicked()))),
-        () = tokio::time::sleep_until(deadline) => None,
-    }
+    Ok(Work::cpu_then(move || run(values, settings, call)))
 }
 
 /// Never seen by a caller: nobody waits for a cancelled call.
 fn cancelled() -> Failure {
     Failure::internal("The call was cancelled")
-}
-
-fn finished(id: NodeId, row: Row, started: Instant, mut result: Result<Value, Failure>) -> Row {
-    let node = &row.call.plan.nodes[id];
-    // Only an operator that promises "the type that came in" can get this wrong, as Rust checks the others.
-    if result.as_ref().is_ok_and(|value| !value.has_type(&node.output)) {
-        result =
-            Err(Failure::internal(format_args!("`{}` did not give the {} that it declares", node.name, node.output)));
-    }
-    let observed = caught(|| {
-        observe(node, &row, started, &result);
-        Ok(())
-    });
-    row.with_result(observed.and(result))
 }
 
 fn observe(node: &Node, row: &Row, started: Instant, result: &Result<Value, Failure>) {

@@ -1,4 +1,4 @@
-//! A plan as a long-lived timely dataflow, one operator per node.
+//! A plan as a long-lived timely dataflow, one operator per node or stage of nodes.
 //!
 //! Rows are told apart by their call, never by a timestamp, and no operator looks at a frontier: a frontier would
 //! make each call wait for the slowest one before it.
@@ -16,11 +16,11 @@ use timely::{
 use tokio::runtime::Handle;
 
 use super::{
-    apply::apply,
     branch::{self, Pairing, Waiting},
     inbox::Inbox,
     nesting::{self, Gathering},
     row::Row,
+    stage::{self, Stage},
 };
 use crate::{
     Plan,
@@ -34,14 +34,19 @@ type Rows<'scope, T = Row> = Stream<'scope, u64, Vec<T>>;
 pub(super) fn lower(worker: &mut Worker, plan: &Arc<Plan>, runtime: &Handle) -> Inbox {
     worker.dataflow_named(plan.name(), |scope| {
         let (calls, start) = entrance(scope);
-        let mut streams = vec![start];
+        let mut streams = HashMap::from([(0, start)]);
         let mut loops = HashMap::new();
         for (id, node) in plan.nodes.iter().enumerate().skip(1) {
-            let mut inputs: Vec<Rows> = node.inputs.iter().map(|&input| streams[input].clone()).collect();
+            if stage::is_inside_a_stage(plan, id) {
+                continue;
+            }
+            let nodes = stage::nodes_up_to(plan, id);
+            let mut inputs: Vec<Rows> =
+                plan.nodes[nodes[0]].inputs.iter().map(|input| streams[input].clone()).collect();
             let plan = plan.clone();
             let output = match &node.step {
                 Step::Start => unreachable!("only the first node is the start"),
-                Step::Apply { .. } => applied(paired(scope, inputs), plan, id, runtime.clone()),
+                Step::Apply { .. } => applied(paired(scope, inputs), plan, nodes, runtime.clone()),
                 Step::First => paired(scope, inputs).map(branch::first),
                 Step::Fallback => paired(scope, inputs).map(move |rows| branch::fallback(&plan.nodes[id].name, rows)),
                 Step::Await(awaited) => {
@@ -75,9 +80,9 @@ pub(super) fn lower(worker: &mut Worker, plan: &Arc<Plan>, runtime: &Handle) -> 
                     finished
                 }
             };
-            streams.push(output);
+            streams.insert(id, output);
         }
-        let replies = paired(scope, plan.reply_inputs().map(|node| streams[node].clone()).collect());
+        let replies = paired(scope, plan.reply_inputs().map(|node| streams[&node].clone()).collect());
         replies.map(|rows| {
             let call = rows[0].call.clone();
             call.end(Ending::Outcomes(rows.into_iter().map(Row::into_outcome).collect()));
@@ -97,18 +102,15 @@ fn entrance(scope: Scope<'_, u64>) -> (Inbox, Rows<'_>) {
 }
 
 /// Starts each row's work. Results that are not known at once come back through the operator's own inbox.
-fn applied(inputs: Rows<'_, Vec<Row>>, plan: Arc<Plan>, id: NodeId, runtime: Handle) -> Rows<'_> {
+fn applied(inputs: Rows<'_, Vec<Row>>, plan: Arc<Plan>, nodes: Vec<NodeId>, runtime: Handle) -> Rows<'_> {
     let scope = inputs.scope();
-    let name = plan.nodes[id].name.clone();
+    let name = plan.nodes[nodes[0]].name.clone();
     inputs.unary(Pipeline, &name, |capability, info| {
         let (inbox, results) = Inbox::new(scope.worker().sync_activator_for(info.address.to_vec()));
+        let stage = Arc::new(Stage { plan, nodes, inbox, runtime });
         move |input, output| {
             let mut session = output.session(&capability);
-            input.for_each(|_, groups| {
-                session.give_iterator(
-                    groups.drain(..).filter_map(|rows| apply(id, &plan.nodes[id], rows, &inbox, &runtime)),
-                );
-            });
+            input.for_each(|_, groups| session.give_iterator(groups.drain(..).filter_map(|rows| stage.enter(rows))));
             session.give_iterator(results.try_iter());
         }
     })

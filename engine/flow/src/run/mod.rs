@@ -8,6 +8,7 @@ mod nesting;
 mod pool;
 mod reply;
 mod row;
+mod stage;
 
 use std::{
     collections::HashMap,

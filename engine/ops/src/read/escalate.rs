@@ -15,6 +15,6 @@ impl Operator for Escalate {
     type Output = Attempt;
 
     fn run(attempt: Attempt, _: NoSettings, call: Arc<Call>) -> Work<Attempt> {
-        Work::io(async move { escalate(attempt, &call).await })
+        escalate(attempt, call)
     }
 }

@@ -1,9 +1,12 @@
 //! The ladder. It passes on a usable attempt, tries the next rung where that can help, and otherwise says why the page
 //! could not be had.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use flow::{Call, Code, Failure, Json, object, on_cpu};
+use flow::{Call, Code, Failure, Json, Work, object, on_cpu};
 use net::{HostPattern, Policy};
 use serde_json::json;
 use url::Url;
@@ -37,8 +40,20 @@ pub async fn first_try(mut route: Route, prefer_llms_txt: bool, call: &Call) -> 
     }
 }
 
-pub async fn escalate(attempt: Attempt, call: &Call) -> Result<Attempt, Failure> {
-    match best_attempt(attempt.clone(), call).await {
+/// Nearly every page is usable as it came, and then goes on from the thread that parsed it.
+pub fn escalate(attempt: Attempt, call: Arc<Call>) -> Work<Attempt> {
+    Work::cpu_then(move || {
+        let check = attempt.check();
+        if check.is_ok() && !attempt.awaits_scripts() && attempt.frames_to_read().is_empty() {
+            return Work::done(attempt);
+        }
+        Work::io(async move { completed(attempt, check, &call).await })
+    })
+}
+
+/// `check` is the attempt's own.
+async fn completed(attempt: Attempt, check: Result<(), Failure>, call: &Call) -> Result<Attempt, Failure> {
+    match best_attempt(attempt.clone(), check, call).await {
         Ok(best) => Ok(best.with_frames(call).await),
         // With no browser to be had, a page that only holds frames is still as good as they are.
         Err(failure) if failure.code == Code::ThinExtract && attempt.only_holds_frames() => {
@@ -49,7 +64,7 @@ pub async fn escalate(attempt: Attempt, call: &Call) -> Result<Attempt, Failure>
     }
 }
 
-async fn best_attempt(attempt: Attempt, call: &Call) -> Result<Attempt, Failure> {
+async fn best_attempt(attempt: Attempt, check: Result<(), Failure>, call: &Call) -> Result<Attempt, Failure> {
     let route = attempt.route.clone();
     let final_url = attempt.origin.final_url.clone();
     let latency = attempt.latency;
@@ -57,7 +72,7 @@ async fn best_attempt(attempt: Attempt, call: &Call) -> Result<Attempt, Failure>
     // The first try has climbed already if HTTP gave no attempt.
     let can_climb = route.policy == Policy::HttpThenBrowser && attempt.origin.backend == "http";
     let is_held_to_http = route.policy == Policy::Http && was_fetched;
-    match judged(attempt).await {
+    match check.map(|()| attempt) {
         Ok(attempt) if can_climb && attempt.awaits_scripts() && !is_public_reference(&final_url) => {
             Ok(Box::pin(with_scripts_run(attempt, call)).await)
         }

@@ -28,15 +28,18 @@ pub(super) struct ReadFrame {
 impl Attempt {
     /// For an attempt that has been judged, and so parsed.
     pub(super) async fn with_frames(mut self, call: &Call) -> Self {
-        if self.origin.backend != "http" || self.route.accepts_thin {
-            return self;
-        }
-        let is_own = |frame: &&Frame| self.is_same_origin(&frame.url) && frame.url != self.origin.final_url;
-        let own =
-            self.held_back(|held| held.frames.iter().filter(is_own).take(MAX_FRAMES).cloned().collect::<Vec<_>>());
-        let read = join_all(own.iter().map(|frame| Box::pin(self.read_frame(frame, call)))).await;
+        let frames = self.frames_to_read();
+        let read = join_all(frames.iter().map(|frame| Box::pin(self.read_frame(frame, call)))).await;
         self.frames = read.into_iter().flatten().collect();
         self
+    }
+
+    pub(super) fn frames_to_read(&self) -> Vec<Frame> {
+        if self.origin.backend != "http" || self.route.accepts_thin {
+            return Vec::new();
+        }
+        let is_own = |frame: &&Frame| self.is_same_origin(&frame.url) && frame.url != self.origin.final_url;
+        self.held_back(|held| held.frames.iter().filter(is_own).take(MAX_FRAMES).cloned().collect())
     }
 
     /// Whether the page has frames, and neither text nor scripts that would bring some.
