@@ -3,17 +3,30 @@
 mod layout;
 mod merge;
 mod pieces;
+mod recent;
 
 use serde::Serialize;
 
 use crate::BLOCK_SEPARATOR;
 pub use layout::MAX_TOKEN_BYTES;
-use merge::Merger;
 use pieces::pieces;
+use recent::Counter;
 
 pub fn count(text: &str) -> usize {
-    let mut merger = Merger::default();
-    pieces(text).map(|piece| merger.count(piece.as_bytes())).sum()
+    let mut total = 0;
+    count_pieces(text, |_, tokens| total += tokens);
+    total
+}
+
+/// Gives where each piece starts, and its tokens.
+fn count_pieces(text: &str, mut each: impl FnMut(usize, usize)) {
+    Counter::with(|counter| {
+        let mut at = 0;
+        for piece in pieces(text) {
+            each(at, counter.count(&text.as_bytes()[at..], piece.len()));
+            at += piece.len();
+        }
+    });
 }
 
 /// The tokens of a value's compact JSON.
@@ -31,19 +44,17 @@ pub struct Size {
 
 impl Size {
     pub fn of(text: &str) -> Self {
-        let mut merger = Merger::default();
         let mut alone = 0;
-        let mut at = 0;
         let mut tail_at = 0;
         let mut before_tail = 0;
         let last_visible = text.trim_end().len();
-        for piece in pieces(text) {
+        count_pieces(text, |at, tokens| {
             if at < last_visible {
-                (tail_at, before_tail) = (at, alone);
+                tail_at = at;
+                before_tail = alone;
             }
-            alone += merger.count(piece.as_bytes());
-            at += piece.len();
-        }
+            alone += tokens;
+        });
         let followed = if text.ends_with(|last: char| last.is_ascii_alphanumeric()) {
             alone + 1
         } else {
@@ -131,7 +142,7 @@ mod tests {
     #[test]
     fn every_token_counts_as_tiktoken_does() {
         let encoding = tiktoken_rs::o200k_base_singleton();
-        let mut merger = Merger::default();
+        let mut merger = merge::Merger::default();
         let tokens = (0..).map_while(|rank| encoding.decode_bytes(&[rank]).ok());
         assert_eq!(tokens.map(|token| merger.count(&token)).sum::<usize>(), 199_998);
     }
