@@ -1,15 +1,19 @@
 //! The memory of parsed pages. A page waits until its estimated share is free, and holds it until it is dropped.
 
 use std::{
+    pin::pin,
     sync::{
-        Arc, Mutex, OnceLock, PoisonError, Weak,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use formats::{Page, PageError};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use formats::{Format, Page, PageError};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::timeout,
+};
 
 const MIB: usize = 1 << 20;
 /// The most that a page was seen to cost on its way to blocks, for each byte, start tag, line and Markdown mark.
@@ -17,11 +21,18 @@ const COST_PER_BYTE: usize = 8;
 const COST_PER_START_TAG: usize = 550;
 const COST_PER_LINE: usize = 400;
 const COST_PER_MARK: usize = 100;
-/// A page that nothing has worked on at two checks in a row is waiting in a `gather`.
-const IDLE_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// A page that nothing has worked on for this long is waiting in a `gather`.
+const MAX_IDLE_TIME: Duration = Duration::from_millis(500);
 
 /// Pages queue by size, so that a small one never waits behind huge ones.
 static LANES: [Lane; 3] = [Lane::new(8, 96), Lane::new(64, 128), Lane::new(448, 448)];
+/// The pages that hold memory of a lane.
+static HOLDERS: Mutex<Vec<Holder>> = Mutex::new(Vec::new());
+
+struct Holder {
+    slot: Weak<PageSlot>,
+    idle_since: Option<Instant>,
+}
 
 struct Lane {
     max_page_mib: usize,
@@ -39,15 +50,24 @@ pub async fn reserve(bytes: usize) -> SemaphorePermit<'static> {
     let [.., last] = &LANES;
     let lane = LANES.iter().find(|lane| bytes <= lane.max_page_mib * MIB).unwrap_or(last);
     let kibibytes = bytes.min(lane.max_page_mib * MIB) >> 10;
-    lane.kibibytes.acquire_many(kibibytes as u32).await.expect("the semaphore is never closed")
+    let mut acquiring = pin!(lane.kibibytes.acquire_many(kibibytes as u32));
+    loop {
+        match timeout(MAX_IDLE_TIME, &mut acquiring).await {
+            Ok(permit) => return permit.expect("the semaphore is never closed"),
+            Err(_) => release_idle_pages(),
+        }
+    }
 }
 
-fn estimate(body: &[u8]) -> usize {
+fn estimate(body: &[u8], format: Option<Format>) -> usize {
     let count = |byte| memchr::memchr_iter(byte, body).count();
     let start_tags = count(b'<') - memchr::memmem::find_iter(body, "</").count();
-    let as_html = start_tags * COST_PER_START_TAG;
-    let as_markdown = count(b'\n') * COST_PER_LINE + (count(b'|') + count(b'*') + count(b'[')) * COST_PER_MARK;
-    body.len() * COST_PER_BYTE + as_html.max(as_markdown)
+    let mut parts = start_tags * COST_PER_START_TAG;
+    if format != Some(Format::Html) {
+        let marks = count(b'|') + count(b'*') + count(b'[');
+        parts = parts.max(count(b'\n') * COST_PER_LINE + marks * COST_PER_MARK);
+    }
+    body.len() * COST_PER_BYTE + parts
 }
 
 /// The place of one body's page, which is parsed on first need.
@@ -58,10 +78,12 @@ pub struct PageSlot {
 }
 
 impl PageSlot {
-    pub async fn admit(body: &[u8]) -> Arc<Self> {
-        let memory = Mutex::new(Some(reserve(estimate(body)).await));
+    pub async fn admit(body: &[u8], format: Option<Format>) -> Arc<Self> {
+        let memory = Mutex::new(Some(reserve(estimate(body, format)).await));
         let slot = Arc::new(Self { page: OnceLock::new(), is_parsing: AtomicBool::new(false), memory });
-        tokio::spawn(release_when_idle(Arc::downgrade(&slot)));
+        let mut holders = locked(&HOLDERS);
+        holders.retain(|holder| holder.slot.strong_count() > 0);
+        holders.push(Holder { slot: Arc::downgrade(&slot), idle_since: None });
         slot
     }
 
@@ -81,18 +103,23 @@ impl PageSlot {
 
 /// A spec may gather attempts before it turns them into documents. Those that wait there must not keep the rest of
 /// their fan-out from being admitted, or the call would wait for itself.
-async fn release_when_idle(slot: Weak<PageSlot>) {
-    let mut was_idle = false;
-    loop {
-        tokio::time::sleep(IDLE_CHECK_INTERVAL).await;
-        let Some(slot) = slot.upgrade() else { return };
-        let is_idle = !slot.is_in_use();
-        if was_idle && is_idle {
-            slot.memory.lock().unwrap_or_else(PoisonError::into_inner).take();
-            return;
+fn release_idle_pages() {
+    locked(&HOLDERS).retain_mut(|holder| {
+        let Some(slot) = holder.slot.upgrade() else { return false };
+        if slot.is_in_use() {
+            holder.idle_since = None;
+            return true;
         }
-        was_idle = is_idle;
-    }
+        if holder.idle_since.get_or_insert_with(Instant::now).elapsed() < MAX_IDLE_TIME {
+            return true;
+        }
+        locked(&slot.memory).take();
+        false
+    });
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
@@ -104,11 +131,11 @@ mod tests {
     #[tokio::test]
     async fn a_huge_page_holds_back_only_huge_pages_and_only_until_it_is_dropped_or_idle() {
         let huge = vec![b'<'; 1_000_000];
-        let first = PageSlot::admit(&huge).await;
-        assert!(PageSlot::admit(&huge).now_or_never().is_none());
-        assert!(PageSlot::admit(b"<p>Small").now_or_never().is_some());
+        let first = PageSlot::admit(&huge, None).await;
+        assert!(PageSlot::admit(&huge, None).now_or_never().is_none());
+        assert!(PageSlot::admit(b"<p>Small", None).now_or_never().is_some());
         drop(first);
-        let _gathered = PageSlot::admit(&huge).now_or_never().unwrap();
-        PageSlot::admit(&huge).await;
+        let _gathered = PageSlot::admit(&huge, None).now_or_never().unwrap();
+        PageSlot::admit(&huge, None).await;
     }
 }

@@ -36,7 +36,8 @@ pub struct Attempt {
 impl Attempt {
     /// Waits until there is memory for the page.
     pub async fn new(route: Route, origin: Origin, response: Response, latency: Duration) -> Self {
-        let page = PageSlot::admit(&response.body).await;
+        let format = Format::of(&response.body, response.content_type(), &origin.final_url).ok();
+        let page = PageSlot::admit(&response.body, format).await;
         let mut steps = Object::new();
         if response.is_replayed {
             steps.insert("replay".into(), origin.backend.as_str().into());
