@@ -166,7 +166,7 @@ impl Crawl {
         let Self { url, max_pages, max_depth, include, exclude, links, job: options } = self;
         let cluster = options.cluster.cluster(&settings).await?;
         let transport = options.recording.open(&settings)?;
-        let mut tool = options.tool(settings, transport, CrawlVisit::USUAL_TOOL, Grants::typing([url.as_str()]))?;
+        let mut tool = options.tool(settings, transport, "page_with_links", Grants::typing([url.as_str()]))?;
         let focus = options.read.focus.clone();
         if focus.is_some() {
             // It also orders the links, so the tool need not take it.
@@ -182,7 +182,8 @@ impl Crawl {
             scope.insert("links".into(), true.into());
         }
         let work = Work::Crawl { site: site.clone(), limits: Limits { max_pages, max_depth } };
-        let crawl = CrawlVisit { tool: tool.clone(), site, focus, lists_links: links };
+        let replies_with_findings = options.tool.is_none();
+        let crawl = CrawlVisit { tool: tool.clone(), replies_with_findings, site, focus, lists_links: links };
         let visit = async move |url: &str, depth| crawl.visit(url, depth).await;
         conclude(options.run(&tool, work, scope, cluster, visit).await?)
     }

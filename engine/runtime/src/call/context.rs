@@ -93,6 +93,14 @@ impl Caller {
         }
     }
 
+    /// For calls whose replies this program reads, and no model: they come whole. It is granted no more than before.
+    pub(crate) fn without_budget(&self) -> Self {
+        match self {
+            Self::Mcp(_) => Self::CommandLine(Arc::default()),
+            Self::CommandLine(_) => self.clone(),
+        }
+    }
+
     /// The same caller on the command line, with one more thing granted.
     pub(crate) fn granted(&self, grant: impl FnOnce(&mut Grants)) -> Self {
         let Self::CommandLine(grants) = self else { return self.clone() };

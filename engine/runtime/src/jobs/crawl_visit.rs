@@ -13,6 +13,8 @@ use crate::call::{Caller, LocalPage, RedirectCheck, Toolbox, Witness, url_argume
 
 pub struct CrawlVisit {
     pub tool: ToolVisit,
+    /// The tool's reply has the fields `page` and `links` of `crawl_findings`, so no second call is needed for them.
+    pub replies_with_findings: bool,
     pub site: Arc<Site>,
     pub focus: Option<String>,
     /// Each row gets the page's `links`.
@@ -20,11 +22,6 @@ pub struct CrawlVisit {
 }
 
 impl CrawlVisit {
-    /// The tool of a crawl that names none. Its reply also holds the fields of `crawl_findings`.
-    pub const USUAL_TOOL: &str = "page_with_links";
-    /// The part that reads a page for an index. Its reply holds those fields too.
-    pub const INDEX_PART: &str = "index_page";
-
     pub async fn visit(&self, url: &str, depth: u32) -> Visit {
         let failed = |failure| Visit { reply: Toolbox::failure_reply(failure), report: None };
         self.try_visit(url, depth).await.unwrap_or_else(failed)
@@ -32,7 +29,7 @@ impl CrawlVisit {
 
     async fn try_visit(&self, url: &str, depth: u32) -> Result<Visit, Failure> {
         let asked = url_argument("url", url)?;
-        let (mut reply, findings) = if [Self::USUAL_TOOL, Self::INDEX_PART].contains(&self.tool.tool.name()) {
+        let (mut reply, findings) = if self.replies_with_findings {
             let mut reply = self.call(&self.tool.tool, self.tool.arguments_for(url), self.tool.caller.clone()).await;
             let findings = take_findings(&mut reply)?;
             (reply, findings)

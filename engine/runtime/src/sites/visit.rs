@@ -58,18 +58,19 @@ impl Reader {
     }
 
     pub fn part(&self, name: &str, arguments: Object) -> Result<ToolVisit, Failure> {
-        let caller = match &self.caller {
-            // A reply to an MCP client is cut to its budget, and the index needs whole pages and sitemaps.
-            Caller::Mcp(_) => Caller::CommandLine(Arc::default()),
-            command_line => command_line.clone(),
-        };
+        let caller = self.caller.without_budget();
         Ok(ToolVisit { tool: self.toolbox.plan(name)?, toolbox: self.toolbox.clone(), arguments, caller })
     }
 
     /// The page, and those of its links that may be followed.
     pub async fn fetch(&self, url: &Url, depth: u32, arguments: Object) -> Result<(Report, Fetched), Failure> {
-        let tool = self.part(CrawlVisit::INDEX_PART, arguments)?;
-        let crawl = CrawlVisit { tool, site: self.site.clone(), focus: self.focus.clone(), lists_links: false };
+        let crawl = CrawlVisit {
+            tool: self.part("index_page", arguments)?,
+            replies_with_findings: true,
+            site: self.site.clone(),
+            focus: self.focus.clone(),
+            lists_links: false,
+        };
         match crawl.visit(url.as_str(), depth).await {
             Visit { reply, report: Some(report) } if reply["ok"] == true => {
                 Ok((report, on_cpu(move || serde_json::from_value(reply.into()).map_err(Failure::internal)).await?))
