@@ -3,20 +3,10 @@
 use harness::{Route, Site};
 use serde_json::json;
 
-use crate::rig::Bench;
-
-/// Name, content type, and what comes before, is repeated, and comes after.
-#[rustfmt::skip]
-const BODIES: [(&str, &str, [&str; 3]); 8] = [
-    ("table", "text/html", ["<table><tr><th>Day<th>Rain<th>Log", "<tr><td>Day #<td>4.5 mm<td><a href=/log/#>Entry</a>", "</table>"]),
-    ("code", "text/html", ["<pre>", "<span class=line><span class=ln>#</span><b>let</b> rain = #;</span>\n", "</pre>"]),
-    ("nested list", "text/html", ["<ul>", "<li>On day # the <b>gauge</b> was read.<ol><li>It held *4.5* mm.</ol>", "</ul>"]),
-    ("formulas", "text/html", ["", "<p>The load on day # was <math><msup><mi>v</mi><mn>#</mn></msup></math> in all.", ""]),
-    ("Markdown", "text/markdown", ["", "Day #\n---\n\nThe *gauge* held [4.5 mm](log/#).\n\n", ""]),
-    ("plain text", "text/plain", ["", "On day # the gauge held 4.5 mm of rain.\n\n", ""]),
-    ("JSON", "application/json", ["[", r#"{"day":#,"rain":4.5,"note":"dry later"},"#, "0]"]),
-    ("feed", "application/rss+xml", ["<rss version='2.0'><channel>", "<item><title>Day #</title><description>4.5 mm &lt;b>in all&lt;/b></description></item>", "</channel></rss>"]),
-];
+use crate::rig::{
+    Bench,
+    bodies::{BODIES, body},
+};
 
 pub async fn run(bench: &Bench) {
     let site = Site::start(1).await.unwrap();
@@ -26,11 +16,10 @@ pub async fn run(bench: &Bench) {
         server.cost(5, async || drop(server.call(tool, arguments.clone()).await)).await
     };
 
-    for (name, content_type, [before, item, after]) in BODIES {
+    for (name, content_type, parts) in BODIES {
         let mut cpu = Vec::new();
         for count in [1_000, 10_000] {
-            let items: String = (0..count).map(|index| item.replace('#', &index.to_string())).collect();
-            let url = site.put("/body", Route::new(content_type, [before, &items, after].concat()));
+            let url = site.put("/body", Route::new(content_type, body(parts, count)));
             let read = cost("occam_transcode", json!({"url": url, "max_tokens": 2_000_000})).await;
             cpu.push(read.cpu_ms);
             bench.figure(&format!("{name}, {count} items"), read);

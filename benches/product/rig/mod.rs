@@ -1,5 +1,7 @@
 //! What the topics share: the product under measurement, pages to feed it, and a table for the results.
 
+pub mod bodies;
+pub mod documents;
 mod pages;
 mod product;
 mod usage;
