@@ -17,7 +17,7 @@ static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/specs");
 pub const PROFILES: [&str; 4] = ["reader", "researcher", "auditor", "full"];
 /// Kept for built-in tools, so that a user's spec can never be taken for one, nor clash with a later one.
 const BUILT_IN_PREFIX: &str = "occam_";
-const LARGEST_SPEC: u64 = 1 << 20;
+const MAX_SPEC_BYTES: u64 = 1 << 20;
 
 /// Why a user's spec is not among the tools.
 pub enum Fault {
@@ -72,44 +72,61 @@ impl Catalog {
 
     /// Adds a user's spec, or each `*.toml` of a folder, and returns those that could be parsed.
     pub fn add_path(&mut self, path: &Path) -> Vec<Arc<Spec>> {
-        let files = spec_files(path).unwrap_or_else(|error| {
-            self.faults.push(Fault::Unreadable(path.into(), error.to_string()));
-            Vec::new()
-        });
-        files.iter().filter_map(|file| self.add_file(file)).collect()
+        match spec_files(path) {
+            Ok(files) => files.iter().filter_map(|file| self.add_file(file)).collect(),
+            Err(error) => {
+                self.faults.push(Fault::Unreadable(path.into(), error.to_string()));
+                Vec::new()
+            }
+        }
     }
 
     pub fn add_file(&mut self, file: &Path) -> Option<Arc<Spec>> {
-        let text = read_spec(file)
-            .map_err(|error| self.faults.push(Fault::Unreadable(file.into(), error.to_string())))
-            .ok()?;
-        self.add_text(file, &text)
+        match read_spec(file) {
+            Ok(text) => self.add_text(file, &text),
+            Err(error) => {
+                self.faults.push(Fault::Unreadable(file.into(), error.to_string()));
+                None
+            }
+        }
     }
 
     pub fn add_text(&mut self, file: &Path, text: &str) -> Option<Arc<Spec>> {
         let parsed = Spec::parse(&file.to_string_lossy(), text);
-        // Checking a file that is already loaded, or a copy of one, is no clash.
-        let same =
-            |spec: &Spec| self.library.spec(&spec.header.name).filter(|known| known.text() == spec.text()).cloned();
-        if let Some(known) = parsed.as_ref().ok().and_then(same) {
-            return Some(known);
+        if let Ok(spec) = &parsed {
+            // Checking a file that is already loaded, or a copy of one, is no clash.
+            if let Some(known) = self.library.spec(&spec.header.name)
+                && known.text() == spec.text()
+            {
+                return Some(known.clone());
+            }
+            if spec.header.name.to_lowercase().starts_with(BUILT_IN_PREFIX) {
+                let problem = format!("names that start with `{BUILT_IN_PREFIX}` are kept for built-in tools");
+                self.note_mistakes([spec.header_mistake(problem)]);
+                return None;
+            }
         }
-        self.add(parsed.and_then(|spec| match spec.header.name.to_lowercase().starts_with(BUILT_IN_PREFIX) {
-            true => Err(vec![
-                spec.header_mistake(format!("names that start with `{BUILT_IN_PREFIX}` are kept for built-in tools")),
-            ]),
-            false => Ok(spec),
-        }))
+        self.add(parsed)
     }
 
     fn add(&mut self, parsed: Result<Spec, Vec<Mistake>>) -> Option<Arc<Spec>> {
-        let added = parsed.map(Arc::new).and_then(|spec| match self.library.add_spec(spec.clone()) {
-            Ok(()) => Ok(spec),
-            Err(mistake) => Err(vec![mistake]),
-        });
-        let spec = added.map_err(|mistakes| self.faults.extend(mistakes.into_iter().map(Fault::Mistake))).ok()?;
+        let spec = match parsed {
+            Ok(spec) => Arc::new(spec),
+            Err(mistakes) => {
+                self.note_mistakes(mistakes);
+                return None;
+            }
+        };
+        if let Err(mistake) = self.library.add_spec(spec.clone()) {
+            self.note_mistakes([mistake]);
+            return None;
+        }
         self.specs.push(spec.clone());
         Some(spec)
+    }
+
+    fn note_mistakes(&mut self, mistakes: impl IntoIterator<Item = Mistake>) {
+        self.faults.extend(mistakes.into_iter().map(Fault::Mistake));
     }
 
     /// `None` after adding the spec's mistakes to the faults.
@@ -122,10 +139,13 @@ impl Catalog {
         if gate.as_ref().is_some_and(|gate| !gate.ends_with("_MCP")) {
             mistakes.push(spec.header_mistake("`gate` names an environment variable that ends in _MCP"));
         }
-        let plan =
-            self.library.check(spec).map_err(|found| mistakes.extend(found)).ok().filter(|_| mistakes.is_empty());
-        self.faults.extend(mistakes.into_iter().map(Fault::Mistake));
-        plan
+        match self.library.check(spec) {
+            Ok(plan) if mistakes.is_empty() => return Some(plan),
+            Ok(_) => {}
+            Err(found) => mistakes.extend(found),
+        }
+        self.note_mistakes(mistakes);
+        None
     }
 
     /// The plans of the sound tools that are `wanted`, in the order of their profiles.
@@ -141,7 +161,9 @@ impl Catalog {
         let profile = settings.choice("OCCAM_PROFILE", PROFILES.into_iter().zip(0..))?.map_or(0, |(_, place)| place);
         let mut open = Vec::new();
         for gate in self.specs.iter().filter_map(|spec| spec.header.gate.as_ref()) {
-            open.extend(settings.flag(gate)?.unwrap_or(false).then(|| gate.clone()));
+            if settings.flag(gate)? == Some(true) {
+                open.push(gate.clone());
+            }
         }
         Ok(move |header: &Header| {
             least_profile(header).is_none_or(|least| least <= profile)
@@ -150,6 +172,7 @@ impl Catalog {
     }
 }
 
+/// The place in `PROFILES` of the first profile that lists the tool.
 fn least_profile(header: &Header) -> Option<usize> {
     PROFILES.iter().position(|profile| Some(*profile) == header.profile.as_deref())
 }
@@ -167,7 +190,7 @@ fn spec_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
 }
 
 fn read_spec(file: &Path) -> std::io::Result<String> {
-    if fs::metadata(file)?.len() > LARGEST_SPEC {
+    if fs::metadata(file)?.len() > MAX_SPEC_BYTES {
         return Err(std::io::Error::other("it is past the limit of 1 MiB for a spec"));
     }
     fs::read_to_string(file)

@@ -79,8 +79,11 @@ impl TryFrom<f64> for Timeout {
     type Error = &'static str;
 
     fn try_from(seconds: f64) -> Result<Self, Self::Error> {
-        let sensible = seconds > 0.0 && seconds <= 86_400.0;
-        sensible.then(|| Self(Duration::from_secs_f64(seconds))).ok_or("expected seconds, above 0 and up to 86400")
+        if seconds > 0.0 && seconds <= 86_400.0 {
+            Ok(Self(Duration::from_secs_f64(seconds)))
+        } else {
+            Err("expected seconds, above 0 and up to 86400")
+        }
     }
 }
 

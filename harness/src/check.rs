@@ -33,14 +33,18 @@ impl Checker<'_> {
         if matcher.0.is_empty() && value.is_none() {
             return Err(missing(path));
         }
-        matcher.0.iter().try_for_each(|(span, test)| {
+        for (span, test) in &matcher.0 {
             let outcome = match (test, value) {
                 (Test::Absent(true), None) => Ok(()),
                 (_, None) => Err(missing(path)),
                 (_, Some(value)) => self.apply(test, Subject { path, value }),
             };
-            outcome.map_err(|problem| span.iter().cloned().fold(problem, Problem::at))
-        })
+            outcome.map_err(|problem| match span {
+                Some(span) => problem.at(span.clone()),
+                None => problem,
+            })?;
+        }
+        Ok(())
     }
 
     /// Whether the value matches. A test that cannot be applied is still an error, so no typo passes under `not`.
@@ -52,39 +56,52 @@ impl Checker<'_> {
         }
     }
 
-    fn apply(&self, test: &Test, it: Subject) -> Result<()> {
+    fn apply(&self, test: &Test, subject: Subject) -> Result<()> {
         match test {
-            Test::Absent(absent) => it.require(!absent, "to be absent"),
+            Test::Absent(absent) => subject.require(!absent, "to be absent"),
             Test::Equals(expected) => {
                 let expected = self.values.fill(expected)?;
-                let same_number = expected.is_number() && expected.as_f64() == it.value.as_f64();
-                it.require(same_number || expected == *it.value, shown(&expected))
+                let same_number = expected.is_number() && expected.as_f64() == subject.value.as_f64();
+                subject.require(same_number || expected == *subject.value, shown(&expected))
             }
             Test::Field(name, inner) => {
                 let name = self.values.fill_text(name)?;
-                if !(it.value.is_object() || it.value.is_array() && name.parse::<isize>().is_ok()) {
-                    return Err(it.unfit(format!("an object, as `{name}` is not a test and so names a field")));
+                let is_index = subject.value.is_array() && name.parse::<isize>().is_ok();
+                if !subject.value.is_object() && !is_index {
+                    return Err(subject.unfit(format!("an object, as `{name}` is not a test and so names a field")));
                 }
-                self.check(inner, &it.below(&name), child(Views::holder(self.views_of(it), it.value, &name), &name))
+                let holder = Views::holder(self.views_of(subject), subject.value, &name);
+                self.check(inner, &subject.below(&name), child(holder, &name))
             }
             Test::Elements(matchers) => {
-                let items = it.value.as_array().ok_or_else(|| it.unfit("a list"))?;
-                it.require(items.len() == matchers.len(), format!("{} elements, not {}", matchers.len(), items.len()))?;
-                (matchers.iter().zip(items).enumerate())
-                    .try_for_each(|(index, (inner, item))| self.check(inner, &it.below(index), Some(item)))
+                let items = subject.value.as_array().ok_or_else(|| subject.unfit("a list"))?;
+                subject.require(
+                    items.len() == matchers.len(),
+                    format!("{} elements, not {}", matchers.len(), items.len()),
+                )?;
+                for (index, (inner, item)) in matchers.iter().zip(items).enumerate() {
+                    self.check(inner, &subject.below(index), Some(item))?;
+                }
+                Ok(())
             }
-            Test::Contains(parts) => parts
-                .iter()
-                .try_for_each(|part| it.require(self.has(it, part)?, format!("to contain {}", self.describe(part)?))),
-            Test::Lacks(parts) => parts
-                .iter()
-                .try_for_each(|part| it.require(!self.has(it, part)?, format!("to lack {}", self.describe(part)?))),
+            Test::Contains(parts) => {
+                for part in parts {
+                    subject.require(self.has(subject, part)?, format!("to contain {}", self.describe(part)?))?;
+                }
+                Ok(())
+            }
+            Test::Lacks(parts) => {
+                for part in parts {
+                    subject.require(!self.has(subject, part)?, format!("to lack {}", self.describe(part)?))?;
+                }
+                Ok(())
+            }
             Test::InOrder(parts) => {
-                let mut rest = it.text()?;
+                let mut rest = subject.text()?;
                 for part in parts {
                     let part = self.values.fill_text(part)?;
                     let Some((_, after)) = rest.split_once(&part) else {
-                        return it.require(false, format!("{part:?} in its place among {parts:?}"));
+                        return subject.require(false, format!("{part:?} in its place among {parts:?}"));
                     };
                     rest = after;
                 }
@@ -92,70 +109,69 @@ impl Checker<'_> {
             }
             Test::StartsWith(start) => {
                 let start = self.values.fill_text(start)?;
-                it.require(it.text()?.starts_with(&start), format!("to start with {start:?}"))
+                subject.require(subject.text()?.starts_with(&start), format!("to start with {start:?}"))
             }
             Test::EndsWith(end) => {
                 let end = self.values.fill_text(end)?;
-                it.require(it.text()?.ends_with(&end), format!("to end with {end:?}"))
+                subject.require(subject.text()?.ends_with(&end), format!("to end with {end:?}"))
             }
             Test::Regex(patterns) => patterns.iter().try_for_each(|pattern| {
                 let regex = Regex::new(&self.values.fill_text(pattern)?).map_err(Problem::malformed)?;
-                it.require(regex.is_match(it.text()?), format!("to match /{regex}/"))
+                subject.require(regex.is_match(subject.text()?), format!("to match /{regex}/"))
             }),
             Test::Bound(bound, limit) => {
                 let limit = self.values.fill(limit)?;
                 let limit = limit.as_f64().ok_or_else(|| Problem::malformed(format!("{limit} is not a number")))?;
-                let number = it.value.as_f64().ok_or_else(|| it.unfit("a number"))?;
+                let number = subject.value.as_f64().ok_or_else(|| subject.unfit("a number"))?;
                 let (holds, words) = match bound {
                     Bound::AtLeast => (number >= limit, "at least"),
                     Bound::AtMost => (number <= limit, "at most"),
                     Bound::Above => (number > limit, "above"),
                     Bound::Below => (number < limit, "below"),
                 };
-                it.require(holds, format!("{words} {limit}"))
+                subject.require(holds, format!("{words} {limit}"))
             }
             Test::Length(inner) => {
-                let length = match it.value {
+                let length = match subject.value {
                     Value::String(text) => text.chars().count(),
-                    _ => it.elements()?.len(),
+                    _ => subject.elements()?.len(),
                 };
-                self.check(inner, &it.below("length"), Some(&length.into()))
+                self.check(inner, &subject.below("length"), Some(&length.into()))
             }
-            Test::Any(inner) => it.require(self.any_element(it, inner)?, "an element that matches"),
+            Test::Any(inner) => subject.require(self.any_element(subject, inner)?, "an element that matches"),
             Test::Every(inner) => {
-                let elements = it.elements()?;
-                it.require(!elements.is_empty(), "at least one element")?;
+                let elements = subject.elements()?;
+                subject.require(!elements.is_empty(), "at least one element")?;
                 elements.iter().try_for_each(|(path, element)| self.check(inner, path, Some(element)))
             }
             Test::OneOf(choices) => {
-                let held = choices.iter().map(|choice| self.holds(choice, it.path, it.value));
-                it.require(held.collect::<Result<Vec<_>>>()?.contains(&true), "one of the choices")
+                let held = choices.iter().map(|choice| self.holds(choice, subject.path, subject.value));
+                subject.require(held.collect::<Result<Vec<_>>>()?.contains(&true), "one of the choices")
             }
-            Test::AllOf(all) => all.iter().try_for_each(|inner| self.check(inner, it.path, Some(it.value))),
-            Test::Not(inner) => {
-                it.require(!self.holds(inner, it.path, it.value)?, format!("not {}", self.describe(inner)?))
-            }
+            Test::AllOf(all) => all.iter().try_for_each(|inner| self.check(inner, subject.path, Some(subject.value))),
+            Test::Not(inner) => subject
+                .require(!self.holds(inner, subject.path, subject.value)?, format!("not {}", self.describe(inner)?)),
             Test::Snapshot(file) => {
-                self.snapshots.check(file, self.views_of(it).map_or(it.value, |views| &views.pinned))
+                self.snapshots.check(file, self.views_of(subject).map_or(subject.value, |views| &views.pinned))
             }
         }
     }
 
-    fn views_of(&self, it: Subject) -> Option<&Views> {
-        if it.path.is_empty() { self.views } else { None }
+    fn views_of(&self, subject: Subject) -> Option<&Views> {
+        if subject.path.is_empty() { self.views } else { None }
     }
 
-    fn has(&self, it: Subject, part: &Matcher) -> Result<bool> {
-        match (it.value, part.literal()) {
+    fn has(&self, subject: Subject, part: &Matcher) -> Result<bool> {
+        match (subject.value, part.literal()) {
             (Value::String(text), Some(Value::String(part))) => Ok(text.contains(&self.values.fill_text(part)?)),
-            (Value::Array(_), _) => self.any_element(it, part),
-            (_, Some(Value::String(_))) => Err(it.unfit("text or a list")),
-            _ => Err(it.unfit("a list")),
+            (Value::Array(_), _) => self.any_element(subject, part),
+            (_, Some(Value::String(_))) => Err(subject.unfit("text or a list")),
+            _ => Err(subject.unfit("a list")),
         }
     }
 
-    fn any_element(&self, it: Subject, matcher: &Matcher) -> Result<bool> {
-        for (path, element) in it.elements()? {
+    fn any_element(&self, subject: Subject, matcher: &Matcher) -> Result<bool> {
+        for (path, element) in subject.elements()? {
             if self.holds(matcher, &path, element)? {
                 return Ok(true);
             }
@@ -164,7 +180,10 @@ impl Checker<'_> {
     }
 
     fn describe(&self, matcher: &Matcher) -> Result<String> {
-        matcher.literal().map_or(Ok("what is described".to_owned()), |value| Ok(shown(&self.values.fill(value)?)))
+        match matcher.literal() {
+            Some(value) => Ok(shown(&self.values.fill(value)?)),
+            None => Ok("what is described".to_owned()),
+        }
     }
 }
 

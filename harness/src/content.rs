@@ -76,6 +76,14 @@ impl Content {
     }
 }
 
+/// Also makes the folders that the path needs.
+pub fn write_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    std::fs::write(path, bytes)
+}
+
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
     GzEncoder::new(bytes, Compression::fast()).read_to_end(&mut packed).expect("reading from memory cannot fail");

@@ -29,7 +29,8 @@ impl Report {
 fn write_case(xml: &mut Writer<impl Write>, result: &CaseResult) -> io::Result<()> {
     let name = printable(&result.path.file_stem().unwrap_or_default().to_string_lossy());
     let folder = printable(&result.path.parent().unwrap_or(&result.path).to_string_lossy());
-    let case = (xml.create_element("testcase"))
+    let case = xml
+        .create_element("testcase")
         .with_attributes([("name", name.as_str()), ("classname", folder.as_str())])
         .with_attribute(("time", format!("{:.3}", result.time.as_secs_f64()).as_str()));
     let element = match result.verdict {

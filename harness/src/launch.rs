@@ -1,6 +1,7 @@
 //! How a server or a command is named, and how it is started.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -13,6 +14,9 @@ use crate::{
     mcp::Endpoint,
     problem::{Problem, Result},
 };
+
+/// How long a server may take to exit once its client has left, before it is killed.
+pub const MAX_EXIT_WAIT: Duration = Duration::from_secs(5);
 
 /// Variables to set, or with `None` to unset.
 pub type Variables = IndexMap<String, Option<String>>;

@@ -82,7 +82,9 @@ impl Mask {
 pub fn spellings(secret: &str) -> Vec<String> {
     let quoted = Value::from(secret).to_string();
     let in_form: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let mut all = vec![secret.to_owned(), quoted[1..quoted.len() - 1].to_owned(), in_form.replace('+', "%20"), in_form];
+    let in_json = quoted[1..quoted.len() - 1].to_owned();
+    let in_path = in_form.replace('+', "%20");
+    let mut all = vec![secret.to_owned(), in_json, in_path, in_form];
     all.retain(|spelling| !spelling.is_empty());
     all.dedup();
     all

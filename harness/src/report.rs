@@ -36,16 +36,19 @@ impl CaseResult {
         };
         let line = problem.line_in(&file.source);
         let about = file.case.as_ref().ok().and_then(|case| case.about.as_deref());
-        let source = problem.offset.and_then(|_| file.source.lines().nth(line - 1));
-        let explanation: String = [("about", about), ("line", source)]
-            .into_iter()
-            .filter_map(|(label, text)| Some((label, text?)))
-            .chain(problem.details.iter().map(|(label, text)| (*label, text.as_str())))
-            .map(|(label, text)| {
-                let text = text.replace('\n', &format!("\n{:LABEL_WIDTH$}  ", ""));
-                format!("{label:>LABEL_WIDTH$}: {text}\n")
-            })
-            .collect();
+
+        let mut explanation = String::new();
+        if let Some(about) = about {
+            explanation += &labelled("about", about);
+        }
+        if problem.offset.is_some()
+            && let Some(source) = file.source.lines().nth(line - 1)
+        {
+            explanation += &labelled("line", source);
+        }
+        for (label, text) in &problem.details {
+            explanation += &labelled(label, text);
+        }
         Self {
             verdict: if problem.kind == Kind::Malformed { Verdict::Malformed } else { Verdict::Failed },
             headline: printable(&format!("{}:{line}: {}", path.display(), problem.message)),
@@ -54,6 +57,12 @@ impl CaseResult {
             time,
         }
     }
+}
+
+/// A line of an explanation. Further lines of the text stand under its first.
+fn labelled(label: &str, text: &str) -> String {
+    let text = text.replace('\n', &format!("\n{:LABEL_WIDTH$}  ", ""));
+    format!("{label:>LABEL_WIDTH$}: {text}\n")
 }
 
 impl fmt::Display for CaseResult {
@@ -98,7 +107,7 @@ impl fmt::Display for Report {
 pub(crate) fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() && character != '\n' || matches!(character, '\u{fffe}' | '\u{ffff}') {
+        if (character.is_control() && character != '\n') || matches!(character, '\u{fffe}' | '\u{ffff}') {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

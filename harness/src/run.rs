@@ -129,9 +129,10 @@ async fn act(step: &Step, stage: &mut Stage<'_>) -> Result<Outcome> {
             Ok(text.map_or(json!({}), |text| with_parsed(json!({"text": text}), &text)).into())
         }
         action @ (Action::Restart | Action::Kill) => {
-            match action {
-                Action::Kill => stage.kill_server().await?,
-                _ => stage.close_server().await?,
+            if matches!(action, Action::Kill) {
+                stage.kill_server().await?;
+            } else {
+                stage.close_server().await?;
             }
             stage.variables = stage.variables_with(&step.env)?;
             Ok(Outcome::default())
@@ -168,12 +169,14 @@ async fn request(
 }
 
 fn arguments(step: &Step, stage: &Stage) -> Result<Value> {
-    let mut arguments = step.args.as_ref().map_or(Ok(json!({})), |args| {
-        stage.values.fill(&args.get_ref().clone().into()).map_err(|problem| problem.at(args.span()))
-    })?;
+    let mut arguments = match &step.args {
+        Some(args) => stage.values.fill(&args.get_ref().clone().into()).map_err(|problem| problem.at(args.span()))?,
+        None => json!({}),
+    };
     for (path, value) in &step.edit {
-        (stage.values.fill(value.get_ref()).and_then(|filled| edit(&mut arguments, path, filled)))
-            .map_err(|problem| problem.at(value.span()))?;
+        let at_value = |problem: Problem| problem.at(value.span());
+        let filled = stage.values.fill(value.get_ref()).map_err(at_value)?;
+        edit(&mut arguments, path, filled).map_err(at_value)?;
     }
     Ok(arguments)
 }
@@ -181,11 +184,15 @@ fn arguments(step: &Step, stage: &Stage) -> Result<Value> {
 async fn run_command(command: &Strings, step: &Step, stage: &Stage<'_>) -> Result<Value> {
     // Split before filling, so that a value is always one word.
     let words = stage.values.fill_each(&launch::words(command).map_err(Problem::malformed)?)?;
-    let input = step.stdin.as_ref().map_or(Ok(Vec::new()), |content| {
-        content.get_ref().bytes(&stage.values, stage.here()).map_err(|problem| problem.at(content.span()))
-    })?;
+    let input = match &step.stdin {
+        Some(content) => {
+            content.get_ref().bytes(&stage.values, stage.here()).map_err(|problem| problem.at(content.span()))?
+        }
+        None => Vec::new(),
+    };
     let output = stage.run(&words, &stage.variables_with(&step.env)?, &input).await?;
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
     Ok(with_parsed(json!({"exit": output.status.code(), "stdout": stdout, "stderr": stderr}), &stdout))
 }
 

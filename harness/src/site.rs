@@ -59,6 +59,10 @@ impl Route {
         Self { delay, ..self }
     }
 
+    fn answers(&self, request: &Request) -> bool {
+        self.times != Some(0) && self.applies.as_ref().is_none_or(|applies| applies(request))
+    }
+
     async fn respond(mut self) -> Response {
         if !self.delay.is_zero() {
             tokio::time::sleep(self.delay).await;
@@ -133,13 +137,15 @@ impl Pages {
     fn answer(&mut self, request: &Request) -> Option<Route> {
         let target = request.target();
         let prefixes = (0..=target.len()).rev().filter_map(|end| Some(format!("{}*", target.get(..end)?)));
-        [target.to_owned(), request.uri.path().to_owned()].into_iter().chain(prefixes).find_map(|pattern| {
-            let route = (self.routes.get_mut(&pattern)?.iter_mut()).find(|route| {
-                route.times != Some(0) && route.applies.as_ref().is_none_or(|applies| applies(request))
-            })?;
-            route.times = route.times.map(|left| left - 1);
-            Some(route.clone())
-        })
+        let exact = [target.to_owned(), request.uri.path().to_owned()];
+        for pattern in exact.into_iter().chain(prefixes) {
+            let Some(routes) = self.routes.get_mut(&pattern) else { continue };
+            if let Some(route) = routes.iter_mut().find(|route| route.answers(request)) {
+                route.times = route.times.map(|left| left - 1);
+                return Some(route.clone());
+            }
+        }
+        None
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use similar::TextDiff;
 
 use crate::{
+    content::write_file,
     mask::{Mask, masked},
     problem::{Kind, Problem, Result},
 };
@@ -34,7 +35,7 @@ impl Snapshots {
             other => format!("{other:#}\n"),
         };
         if self.update {
-            return (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, actual)))
+            return write_file(&path, actual.as_bytes())
                 .map_err(|error| Problem::broken(format!("cannot record {file}: {error}")));
         }
         let recorded = fs::read_to_string(&path).map_err(|error| match error.kind() {

@@ -18,6 +18,7 @@ use toml::Spanned;
 use crate::{
     case::{Answers, Case, Env, Files},
     config::Config,
+    content::{Content, write_file},
     launch::{self, Server, Variables},
     mask::{Mask, without_secrets},
     mcp::{Client, Endpoint, Host, Introduction},
@@ -29,8 +30,6 @@ use crate::{
     values::Values,
 };
 
-/// How long a server may take to leave at the end of a case before it is killed.
-const FAREWELL: Duration = Duration::from_secs(5);
 const MAX_SHOWN_LOG_LINES: usize = 20;
 
 pub struct Stage<'a> {
@@ -175,9 +174,12 @@ impl<'a> Stage<'a> {
         if pattern.starts_with(['/', '*']) {
             return Ok(self.sites.values().flat_map(|site| site.requests(pattern)).collect());
         }
-        (self.sites.values())
-            .find_map(|site| Some(site.requests(pattern.strip_prefix(&site.url(""))?)))
-            .ok_or_else(|| Problem::malformed(format!("`{pattern}` is not a path, the URL of a fixture host, or *")))
+        for site in self.sites.values() {
+            if let Some(path) = pattern.strip_prefix(&site.url("")) {
+                return Ok(site.requests(path));
+            }
+        }
+        Err(Problem::malformed(format!("`{pattern}` is not a path, the URL of a fixture host, or *")))
     }
 
     pub fn write(&self, files: &Files) -> Result<()> {
@@ -185,15 +187,16 @@ impl<'a> Stage<'a> {
     }
 
     fn write_from(&self, files: &Files, folder: &Path) -> Result<()> {
-        files.iter().try_for_each(|(name, content)| {
-            let write = || {
-                let path = self.state.path().join(self.values.fill_text(name)?);
-                let bytes = content.get_ref().bytes(&self.values, folder)?;
-                (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, bytes)))
-                    .map_err(|error| cannot(&format!("write {name}"), error))
-            };
-            write().map_err(|problem| problem.at(content.span()))
-        })
+        for (name, content) in files {
+            self.write_one(name, content.get_ref(), folder).map_err(|problem| problem.at(content.span()))?;
+        }
+        Ok(())
+    }
+
+    fn write_one(&self, name: &str, content: &Content, folder: &Path) -> Result<()> {
+        let path = self.state.path().join(self.values.fill_text(name)?);
+        let bytes = content.bytes(&self.values, folder)?;
+        write_file(&path, &bytes).map_err(|error| cannot(&format!("write {name}"), error))
     }
 
     /// The text of the files in the state folder that match a glob, in the order of their names.
@@ -202,7 +205,10 @@ impl<'a> Stage<'a> {
         let paths = glob::glob(&Path::new(&folder).join(pattern).to_string_lossy()).map_err(Problem::malformed)?;
         let files = paths.map(|path| fs::read(path?));
         let files = files.collect::<io::Result<Vec<_>>>().map_err(|error| cannot(&format!("read {pattern}"), error))?;
-        Ok((!files.is_empty()).then(|| String::from_utf8_lossy(&files.concat()).into_owned()))
+        if files.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&files.concat()).into_owned()))
     }
 
     /// The case's variables with `env` on top.
@@ -270,7 +276,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn server_health(&self) -> Result<()> {
-        self.server.as_ref().map_or(Ok(()), Client::health).map_err(Problem::broken)
+        let Some(server) = &self.server else { return Ok(()) };
+        server.health().map_err(Problem::broken)
     }
 
     pub async fn close_server(&mut self) -> Result<()> {
@@ -292,7 +299,7 @@ impl<'a> Stage<'a> {
     /// still fails the case, and a failure gets the end of the server's log.
     pub async fn finish<T>(mut self, outcome: Result<T>) -> Result<T> {
         let closed = match self.server.take() {
-            Some(server) => server.close_within(FAREWELL).await.map_err(Problem::broken),
+            Some(server) => server.close_within(launch::MAX_EXIT_WAIT).await.map_err(Problem::broken),
             None => Ok(()),
         };
         outcome.and_then(|value| closed.map(|()| value)).map_err(|problem| self.explained(problem))

@@ -121,8 +121,11 @@ impl Suite {
         // Suite files that name no server all test the same one.
         let mut by_server = IndexMap::<_, (&SuiteFile, Vec<&Case>)>::new();
         for file in &self.files {
-            let key = file.suite.server.as_ref().and(file.suite.path.as_ref());
-            by_server.entry(key).or_insert((&file.suite, Vec::new())).1.extend(&file.case);
+            let key = if file.suite.server.is_some() { file.suite.path.as_ref() } else { None };
+            let (_, cases) = by_server.entry(key).or_insert((&file.suite, Vec::new()));
+            if let Ok(case) = &file.case {
+                cases.push(case);
+            }
         }
         let mut coverage = Coverage::default();
         for (suite, cases) in by_server.values() {
@@ -137,7 +140,8 @@ impl Suite {
 pub async fn read_contract(config: &Config, suite: Option<&Path>) -> Result<Contract, SuiteError> {
     let Some(path) = suite else { return contract_under(config, &SuiteFile::default()).await };
     let missing = || SuiteError::Malformed(format!("there is no suite.toml at or above {}", path.display()));
-    contract_under(config, &SuiteFile::load(suite_file_for(path)?.ok_or_else(missing)?)?).await
+    let file = suite_file_for(path)?.ok_or_else(missing)?;
+    contract_under(config, &SuiteFile::load(file)?).await
 }
 
 async fn contract_under(config: &Config, suite: &SuiteFile) -> Result<Contract, SuiteError> {
@@ -173,9 +177,10 @@ fn find(path: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
     }
     for entry in fs::read_dir(path)? {
         let entry = entry?;
-        let wanted = match entry.file_type()?.is_dir() {
-            true => entry.file_name() != FIXTURES,
-            false => entry.path().extension().is_some_and(|extension| extension == "toml"),
+        let wanted = if entry.file_type()?.is_dir() {
+            entry.file_name() != FIXTURES
+        } else {
+            entry.path().extension().is_some_and(|extension| extension == "toml")
         };
         if wanted && !entry.file_name().to_string_lossy().starts_with('.') {
             find(&entry.path(), found)?;

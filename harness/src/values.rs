@@ -66,7 +66,8 @@ impl Values {
             rest = &rest[brace..];
             let used = if rest.starts_with('}') {
                 filled.push('}');
-                1 + usize::from(doubled.pop() == Some(true) && rest.starts_with("}}"))
+                let was_doubled = doubled.pop() == Some(true);
+                if was_doubled && rest.starts_with("}}") { 2 } else { 1 }
             } else if let Some(found) = PLACEHOLDER.captures(rest)
                 && let Some(value) = self.resolve(&found)?
             {
@@ -74,8 +75,9 @@ impl Values {
                 found[0].len()
             } else {
                 filled.push('{');
-                doubled.push(rest.starts_with("{{"));
-                1 + usize::from(rest.starts_with("{{"))
+                let is_doubled = rest.starts_with("{{");
+                doubled.push(is_doubled);
+                if is_doubled { 2 } else { 1 }
             };
             rest = &rest[used..];
         }
@@ -84,7 +86,10 @@ impl Values {
 
     /// `None` for a lone unknown word, which is more likely TeX, script or a regex than a mistake.
     fn resolve(&self, found: &Captures) -> Result<Option<Value>> {
-        let (placeholder, name, path) = (&found[0], &found[1], &found[2]);
+        let placeholder = &found[0];
+        let name = &found[1];
+        let path = &found[2];
+        let as_json = found.get(3).is_some();
         let Some((whole, views)) = self.0.get(name) else {
             if path.is_empty() {
                 return Ok(None);
@@ -102,7 +107,7 @@ impl Values {
             child(value, key)
                 .ok_or_else(|| Problem::broken(format!("{placeholder}: there is no `{key}`")).with("in", shown(value)))
         })?;
-        Ok(Some(if found.get(3).is_some() { value.to_string().into() } else { value.clone() }))
+        Ok(Some(if as_json { value.to_string().into() } else { value.clone() }))
     }
 }
 
@@ -111,7 +116,8 @@ pub fn child<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     match value {
         Value::Array(items) => {
             let index: isize = key.parse().ok()?;
-            items.get(usize::try_from(index).ok().or_else(|| items.len().checked_add_signed(index))?)
+            let start = if index < 0 { items.len() } else { 0 };
+            items.get(start.checked_add_signed(index)?)
         }
         other => other.get(key),
     }
@@ -124,8 +130,9 @@ pub fn edit(value: &mut Value, path: &str, replacement: Value) -> Result<()> {
     if let Some(Value::Object(fields)) = value.pointer_mut(parent) {
         fields.insert(last.to_owned(), replacement);
     } else {
-        *value.pointer_mut(&pointer).ok_or_else(|| Problem::broken(format!("`args` has no `{path}` to edit")))? =
-            replacement;
+        let missing = || Problem::broken(format!("`args` has no `{path}` to edit"));
+        let part = value.pointer_mut(&pointer).ok_or_else(missing)?;
+        *part = replacement;
     }
     Ok(())
 }

@@ -52,7 +52,9 @@ pub fn load_for_training(folders: &[PathBuf]) -> Result<Vec<Sample>> {
     let largest = corpora.iter().map(Vec::len).max().unwrap_or(0);
     for samples in &mut corpora {
         let weight = (largest as f32 / samples.len() as f32).powf(0.25);
-        samples.iter_mut().for_each(|sample| sample.weight = weight);
+        for sample in samples {
+            sample.weight = weight;
+        }
     }
     Ok(corpora.into_iter().flatten().collect())
 }

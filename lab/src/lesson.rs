@@ -15,7 +15,7 @@ use crate::score::{visible_text, word_f1, words};
 /// The sites are dealt into this many folds, each of which is held out in turn.
 pub const FOLDS: u32 = 4;
 /// Words added to a text's size, so that the units of a tiny page do not weigh too much.
-const CUSHION: f32 = 200.0;
+const SMOOTHING_WORDS: f32 = 200.0;
 
 pub struct Lesson<'a> {
     pub sample: &'a Sample,
@@ -38,22 +38,26 @@ impl<'a> Lesson<'a> {
         let found: f32 = units.iter().zip(&labels).map(|(unit, label)| unit.len() as f32 * label).sum();
         // A page whose truth is not in its HTML has little to teach.
         let trust = sample.weight * (found / size.max(1.0)).powi(2);
-        let weight = |unit: &Vec<u64>| trust * (100.0 * (unit.len() as f32 + 2.0) / (size + CUSHION)).min(5.0);
+        let weight = |unit: &Vec<u64>| trust * (100.0 * (unit.len() as f32 + 2.0) / (size + SMOOTHING_WORDS)).min(5.0);
         let mut weights: Vec<_> = units.iter().map(weight).collect();
-        abridged(&outline, &labels).into_iter().for_each(|unit| weights[unit] = 0.0);
+        for unit in abridged(&outline, &labels) {
+            weights[unit] = 0.0;
+        }
         Self { sample, dom, outline, labels, weights }
     }
 
     /// Scales the weights for an output of these probabilities' size, where they assumed one of the truth's size.
     /// Otherwise a truth that is a fraction of its page would outweigh dozens of whole ones.
     pub fn weigh_beside(&mut self, probabilities: &[f32]) {
-        let size = words(self.sample.truth("main_content")).len() as f32 + CUSHION;
+        let size = words(self.sample.truth("main_content")).len() as f32 + SMOOTHING_WORDS;
         let kept = probabilities
             .iter()
             .enumerate()
             .map(|(unit, probability)| probability * self.outline.unit_words(unit))
             .sum::<f32>();
-        self.weights.iter_mut().for_each(|weight| *weight *= 2.0 * size / (size + kept + CUSHION));
+        for weight in &mut self.weights {
+            *weight *= 2.0 * size / (size + kept + SMOOTHING_WORDS);
+        }
     }
 
     pub fn fold(&self) -> u32 {

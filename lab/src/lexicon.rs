@@ -9,14 +9,16 @@ use crate::lesson::{FOLDS, Lesson};
 
 const EPOCHS: usize = 4;
 /// A word that fewer sites use gets no weight, so that the model learns no one site's habits.
-const LEAST_SITES: usize = 8;
-const MARKUP: Pace = Pace { rate: 0.03, decay: 0.06 };
-const TEXT: Pace = Pace { rate: 0.25, decay: 0.005 };
-const CLASS: Pace = Pace { rate: 0.08, decay: 0.005 };
+const MIN_SITES: usize = 8;
+/// A smaller weight, after scaling, is left out to keep the model small.
+const MIN_WEIGHT: i16 = 25;
+const MARKUP: Hyperparameters = Hyperparameters { learning_rate: 0.03, weight_decay: 0.06 };
+const TEXT: Hyperparameters = Hyperparameters { learning_rate: 0.25, weight_decay: 0.005 };
+const CLASS: Hyperparameters = Hyperparameters { learning_rate: 0.08, weight_decay: 0.005 };
 
-struct Pace {
-    rate: f32,
-    decay: f32,
+struct Hyperparameters {
+    learning_rate: f32,
+    weight_decay: f32,
 }
 
 struct Example {
@@ -37,7 +39,8 @@ pub struct Examples {
 
 impl Examples {
     pub fn of(lessons: &[Lesson]) -> Self {
-        let (mut examples, mut random) = (Self::default(), fastrand::Rng::with_seed(4));
+        let mut examples = Self::default();
+        let mut random = fastrand::Rng::with_seed(4);
         for Lesson { sample, outline, labels, weights, .. } in lessons {
             let site = sample.site();
             for (index, unit) in
@@ -45,7 +48,9 @@ impl Examples {
             {
                 let mut terms: Vec<_> =
                     outline.words[unit.markup_words.clone()].iter().copied().map(inner_term).collect();
-                outline.lineage(index).for_each(|region| terms.extend(&outline.words[region.markup_words.clone()]));
+                for region in outline.lineage(index) {
+                    terms.extend(&outline.words[region.markup_words.clone()]);
+                }
                 let label = labels[index];
                 examples.markup.push(Example { site, terms, strength: 1.0, label });
                 let strength = text_term_weight(outline, index);
@@ -69,21 +74,23 @@ impl Examples {
     }
 
     pub fn fit(&self, without_fold: Option<u32>) -> Lexicons {
-        let fit = |examples: &[Example], pace| {
+        let fit = |examples: &[Example], hyperparameters| {
             let seen: Vec<_> = examples.iter().filter(|example| Some(example.site % FOLDS) != without_fold).collect();
-            regress(&seen, pace)
+            regress(&seen, hyperparameters)
         };
         let classes = self.classes.iter().map(|examples| fit(examples, CLASS)).collect();
         Lexicons { markup: fit(&self.markup, MARKUP), text: fit(&self.text, TEXT), classes }
     }
 }
 
-fn regress(examples: &[&Example], pace: Pace) -> Lexicon {
+fn regress(examples: &[&Example], hyperparameters: Hyperparameters) -> Lexicon {
     let uses: FxHashSet<_> =
         examples.iter().flat_map(|example| example.terms.iter().map(|&term| (term, example.site))).collect();
     let mut sites = FxHashMap::<u32, usize>::default();
-    uses.into_iter().for_each(|(term, _)| *sites.entry(term).or_default() += 1);
-    sites.retain(|_, count| *count >= LEAST_SITES);
+    for (term, _) in uses {
+        *sites.entry(term).or_default() += 1;
+    }
+    sites.retain(|_, count| *count >= MIN_SITES);
     let slots: FxHashMap<_, _> = sites.into_keys().zip(0u32..).collect();
     let known =
         |example: &Example| example.terms.iter().filter_map(|term| slots.get(term).copied()).collect::<Vec<_>>();
@@ -99,12 +106,12 @@ fn regress(examples: &[&Example], pace: Pace) -> Lexicon {
             let error = (sigmoid(sum * example.strength) - example.label) * example.strength;
             for &slot in terms {
                 let (weight, squares) = &mut weights[slot as usize];
-                let gradient = error + pace.decay * *weight;
+                let gradient = error + hyperparameters.weight_decay * *weight;
                 *squares += gradient * gradient;
-                *weight -= pace.rate * gradient / squares.sqrt();
+                *weight -= hyperparameters.learning_rate * gradient / squares.sqrt();
             }
         }
     }
     let rounded = slots.into_iter().map(|(term, slot)| (term, (weights[slot as usize].0 * SCALE).round() as i16));
-    Lexicon(rounded.filter(|(_, weight)| weight.abs() >= 25).collect())
+    Lexicon(rounded.filter(|(_, weight)| weight.abs() >= MIN_WEIGHT).collect())
 }

@@ -23,10 +23,15 @@ pub fn words(text: &str) -> Vec<u64> {
 }
 
 pub fn word_f1(got: &str, wanted: &str) -> f32 {
-    let (got, wanted) = (words(got), words(wanted));
+    let got = words(got);
+    let wanted = words(wanted);
     let mut missing = FxHashMap::<u64, i32>::default();
-    wanted.iter().for_each(|&word| *missing.entry(word).or_default() += 1);
-    got.iter().for_each(|&word| *missing.entry(word).or_default() -= 1);
+    for &word in &wanted {
+        *missing.entry(word).or_default() += 1;
+    }
+    for &word in &got {
+        *missing.entry(word).or_default() -= 1;
+    }
     let shared = wanted.len() as i32 - missing.values().filter(|&&count| count > 0).sum::<i32>();
     let size = got.len() + wanted.len();
     if size == 0 { 1.0 } else { 2.0 * shared as f32 / size as f32 }
@@ -58,7 +63,8 @@ pub struct Means(BTreeMap<String, (f32, f32)>);
 impl Means {
     pub fn add(&mut self, name: &str, value: f32) {
         let (sum, count) = self.0.entry(name.to_owned()).or_default();
-        (*sum, *count) = (*sum + value, *count + 1.0);
+        *sum += value;
+        *count += 1.0;
     }
 
     pub fn add_page(&mut self, sample: &Sample, value: f32) {
@@ -74,7 +80,8 @@ impl Means {
 
 /// With `list_misses`, names each page whose verdict or metadata is not as its truth has it.
 pub fn run(samples: &[Sample], list_misses: bool, explain: Option<&Path>) -> Result<()> {
-    let (mut f1, mut right) = (Means::default(), Means::default());
+    let mut f1 = Means::default();
+    let mut right = Means::default();
     for sample in samples {
         if let Some(folder) = explain {
             let lesson = Lesson::of(sample);
@@ -82,7 +89,8 @@ pub fn run(samples: &[Sample], list_misses: bool, explain: Option<&Path>) -> Res
             lesson.explain(&features, &probabilities(&features), folder)?;
         }
         let page = Page::parse(&sample.html, Some("text/html"), &sample.url)?;
-        let (verdict, content) = (page.verdict(), page.content());
+        let verdict = page.verdict();
+        let content = page.content();
         let is_read = verdict == Verdict::Usable;
         let text = if is_read { visible_text(&content.blocks) } else { String::new() };
         f1.add_page(sample, word_f1(&text, sample.truth("main_content")));
@@ -90,7 +98,8 @@ pub fn run(samples: &[Sample], list_misses: bool, explain: Option<&Path>) -> Res
         if list_misses && !is_read {
             println!("verdict {} {verdict:?}", sample.name);
         }
-        let (author, date) = (content.meta.author.unwrap_or_default(), content.meta.published_at.unwrap_or_default());
+        let author = content.meta.author.unwrap_or_default();
+        let date = content.meta.published_at.unwrap_or_default();
         for (field, got) in
             [("title", &*content.title), ("author", &author), ("publish_date", &date[..date.len().min(10)])]
         {

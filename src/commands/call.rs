@@ -26,23 +26,24 @@ pub struct Call {
 
 impl Call {
     pub async fn run(self, settings: Settings) -> Outcome {
-        let typed = self.arguments != "-";
-        let text = match self.arguments.as_str() {
-            "-" => std::io::read_to_string(std::io::stdin())
-                .map_err(|error| Stop::usage(format_args!("stdin: {error}")))?,
-            _ => self.arguments,
+        let is_typed = self.arguments != "-";
+        let text = if is_typed {
+            self.arguments
+        } else {
+            std::io::read_to_string(std::io::stdin()).map_err(|error| Stop::usage(format_args!("stdin: {error}")))?
         };
         let arguments: Object = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| Stop::usage(format_args!("the arguments are not a JSON object: {error}")))?;
         // What comes from stdin is another program's output, and no choice of the user's.
-        let typed_urls = if typed { strings_in(arguments.values()) } else { Vec::new() };
+        let typed_urls = if is_typed { strings_in(arguments.values()) } else { Vec::new() };
 
         let mut catalog = Catalog::load(&settings);
         let transport = self.recording.open(&settings)?;
         let toolbox = open_toolbox_on(transport.clone(), settings, &mut catalog, |header| header.name == self.tool)?;
         let tool = toolbox.plan(&self.tool)?;
         let caller = Caller::CommandLine(Arc::new(Grants::typing(typed_urls.iter().map(String::as_str))));
-        let reply = toolbox.call(&tool, arguments, caller, self.trace.then(|| Arc::new(trace) as _)).await;
+        let tracer = if self.trace { Some(Arc::new(trace) as _) } else { None };
+        let reply = toolbox.call(&tool, arguments, caller, tracer).await;
         let succeeded = reply["ok"] == true;
         terminal::say(Json::from(reply))?;
         toolbox.services.background.finished().await;

@@ -6,7 +6,7 @@ use std::{
 
 use harness::{Contract, Impact};
 
-use super::{Outcome, Stop, exit_code, read_input, tested_server::TestedServer};
+use super::{Outcome, Stop, exit_code, read_text, tested_server::TestedServer};
 use crate::terminal;
 
 /// Pin an MCP server's tools, prompts and resources, and see what has changed since
@@ -70,10 +70,7 @@ impl Source {
 }
 
 fn read_pinned(path: &Path) -> Result<Contract, Stop> {
-    let bytes =
-        read_input(path).map_err(|error| Stop::usage(format_args!("cannot read {}: {error}", path.display())))?;
-    // PowerShell's `>` writes UTF-16 with a byte order mark, which this follows.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = read_text(path).map_err(|error| Stop::usage(format_args!("cannot read {}: {error}", path.display())))?;
     Contract::parse(&text)
         .map_err(|error| Stop::usage(format_args!("{} is not from `contract show`: {error}", path.display())))
 }

@@ -27,7 +27,9 @@ impl Doctor {
                 Health::Broken => "BROKEN",
             };
             terminal::say(format_args!("{mark:<7}{part:<13}{state}"))?;
-            fix.map_or(Ok(()), |fix| terminal::say(format_args!("{:20}{fix}", "")))?;
+            if let Some(fix) = fix {
+                terminal::say(format_args!("{:20}{fix}", ""))?;
+            }
         }
         Ok(exit_code(findings.iter().all(|finding| finding.health != Health::Broken)))
     }
@@ -49,5 +51,8 @@ async fn examine(settings: Settings) -> Result<Vec<Finding>, SettingError> {
             "Correct them; `occamflow spec check` shows each at its line.",
         ),
     };
-    Ok([specs].into_iter().chain(services.checkup().await).chain(super::models::checkup(&services.models)).collect())
+    let mut findings = vec![specs];
+    findings.extend(services.checkup().await);
+    findings.extend(super::models::checkup(&services.models));
+    Ok(findings)
 }

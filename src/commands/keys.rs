@@ -21,11 +21,10 @@ impl Keys {
     pub fn run(self, settings: Settings) -> Outcome {
         let signer = Services::new(settings)?.signer;
         let public_key = || {
-            signer
-                .key()
-                .and_then(|_| signer.public_key())
-                .map_err(Stop::failed)?
-                .ok_or_else(|| Stop::failed("there is no key, and none is made while OCCAM_RECEIPTS is off"))
+            // Makes the key, if there is none yet.
+            signer.key().map_err(Stop::failed)?;
+            let public_key = signer.public_key().map_err(Stop::failed)?;
+            public_key.ok_or_else(|| Stop::failed("there is no key, and none is made while OCCAM_RECEIPTS is off"))
         };
         match self {
             Self::Export => terminal::say(public_key()?.to_pem().trim_end())?,

@@ -69,9 +69,7 @@ fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]
     let line = |cells: [String; N]| {
         format!("| {} |", cells.map(|cell| cell.replace('|', "\\|").replace('\n', " ")).join(" | "))
     };
-    [line(head.map(str::to_owned)), format!("|{}", "---|".repeat(N))]
-        .into_iter()
-        .chain(rows.map(line))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines = vec![line(head.map(str::to_owned)), format!("|{}", "---|".repeat(N))];
+    lines.extend(rows.map(line));
+    lines.join("\n")
 }

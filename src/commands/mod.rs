@@ -182,8 +182,19 @@ fn wrong_file(path: &Path, problem: impl Display) -> Stop {
 
 /// A file's bytes, or for `-` those of stdin.
 fn read_input(path: &Path) -> io::Result<Vec<u8>> {
+    if path != "-" {
+        return std::fs::read(path);
+    }
     let mut piped = Vec::new();
-    if path == "-" { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { std::fs::read(path) }
+    io::stdin().read_to_end(&mut piped)?;
+    Ok(piped)
+}
+
+/// The same as text: UTF-8, or what a byte order mark says, since PowerShell's `>` writes UTF-16.
+fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = read_input(path)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }
 
 pub fn exit_code(succeeded: bool) -> ExitCode {

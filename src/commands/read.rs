@@ -15,7 +15,7 @@ use url::Url;
 use super::{Outcome, Stop, exit_code, open_toolbox_on, recording::RecordingOptions};
 use crate::{catalog::Catalog, terminal};
 
-const AT_ONCE: usize = 8;
+const MAX_PAGES_AT_ONCE: usize = 8;
 
 /// Print pages as Markdown
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ pub struct ReadOptions {
 impl ReadOptions {
     pub fn arguments(&self) -> Object {
         // With no budget to choose for, a focus would otherwise change nothing.
-        let filter = (self.focus.is_some() && self.max_tokens.is_none()).then_some(true);
+        let filter = if self.focus.is_some() && self.max_tokens.is_none() { Some(true) } else { None };
         let mut arguments = object(json!({
             "focus_query": self.focus,
             "fit_markdown": filter,
@@ -92,8 +92,10 @@ impl Read {
             let reply = self.read(&tool, &name, page).await;
             (name, reply)
         });
-        let mut replies = std::pin::pin!(replies.buffered(AT_ONCE));
-        let (mut all_read, mut misused, mut separator) = (true, false, "");
+        let mut replies = std::pin::pin!(replies.buffered(MAX_PAGES_AT_ONCE));
+        let mut all_read = true;
+        let mut misused = false;
+        let mut separator = "";
         while let Some((source, reply)) = replies.next().await {
             let reply = Json::from(reply);
             all_read &= reply["ok"] == true;
@@ -136,8 +138,9 @@ impl Read {
 pub fn remark(source: &str, reply: &Json) {
     let text = |pointer| reply.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
     if reply["ok"] == false {
-        let (code, message, next) =
-            (text("/failure/code"), text("/failure/message"), text("/agentMeta/decisions/0/reason"));
+        let code = text("/failure/code");
+        let message = text("/failure/message");
+        let next = text("/agentMeta/decisions/0/reason");
         terminal::complain(format_args!("occamflow: {source}: {code}: {message}\n  {next}"));
     }
     if reply["compile"]["truncated"] == true {
@@ -148,7 +151,8 @@ pub fn remark(source: &str, reply: &Json) {
         terminal::complain(format_args!("occamflow: {source}: nothing on the page matches the focus or fragment"));
     }
     for more in reply["more"].as_array().into_iter().flatten() {
-        let [label, way] = [&more["label"], more.get("url").unwrap_or(&more["action"])];
+        let label = &more["label"];
+        let way = more.get("url").unwrap_or(&more["action"]);
         terminal::complain(format_args!("occamflow: {source}: the page holds more: {label}, by {way}"));
     }
     for warning in reply["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str) {

@@ -26,7 +26,8 @@ impl ReadDocument {
         answer(&Format::read_in_child(&self.format, bytes))
     }
 
-    /// A limit on address space would not do: allocators reserve far more than they use, and not every system has one.
+    /// Ends the process when it passes its time or its memory. Memory is polled, since allocators reserve far more
+    /// address space than they use, and not every system can limit it.
     fn watch(seconds: u64) -> ! {
         let start = Instant::now();
         while start.elapsed().as_secs() < seconds {
@@ -43,5 +44,5 @@ impl ReadDocument {
 fn answer(result: &Result<Content, PageError>) -> ! {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     let written = serde_json::to_writer(&mut stdout, result).is_ok() && stdout.flush().is_ok();
-    process::exit(i32::from(!written))
+    process::exit(if written { 0 } else { 1 })
 }

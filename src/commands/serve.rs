@@ -32,11 +32,11 @@ impl Serve {
         let mut catalog = Catalog::load(&settings);
         let listed = catalog.listing(&settings)?;
         let toolbox = open_toolbox(settings, &mut catalog, listed)?;
-        match Some(Protocol::Http).zip(self.http).or(Some(Protocol::WebSocket).zip(self.ws)) {
-            Some((protocol, address)) => {
-                Listener { protocol, address, token, allowed_hosts: self.allow_host }.serve(toolbox).await?;
-            }
-            None => serve_stdio(toolbox).await?,
+        let listener = |protocol, address| Listener { protocol, address, token, allowed_hosts: self.allow_host };
+        match (self.http, self.ws) {
+            (Some(address), _) => listener(Protocol::Http, address).serve(toolbox).await?,
+            (None, Some(address)) => listener(Protocol::WebSocket, address).serve(toolbox).await?,
+            (None, None) => serve_stdio(toolbox).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

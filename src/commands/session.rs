@@ -58,9 +58,10 @@ impl SessionCommand {
             }
             Self::List => {
                 for name in folder.ids().map_err(Stop::failed)? {
-                    say(folder
-                        .load(&name)
-                        .map_or_else(|error| error.to_string(), |session| format!("{name}: {session}")))?;
+                    match folder.load(&name) {
+                        Ok(session) => say(format_args!("{name}: {session}"))?,
+                        Err(error) => say(error)?,
+                    }
                 }
             }
             Self::Remove { name } => folder.remove(&name).map_err(Stop::failed)?,

@@ -107,7 +107,7 @@ fn check(catalog: &mut Catalog, paths: &[PathBuf]) -> Outcome {
 fn graph(catalog: &mut Catalog, name: &str, format: Format) -> Outcome {
     catalog.faults.clear();
     let is_unknown = catalog.library.spec(name).is_none() && !Path::new(name).exists();
-    if let Some(hint) = catalog.library.nearest_spec(name).filter(|_| is_unknown) {
+    if is_unknown && let Some(hint) = catalog.library.nearest_spec(name) {
         return Err(Stop::usage(format_args!("no spec or file is named `{name}`; {hint}")));
     }
     let spec = catalog.library.spec(name).cloned().or_else(|| catalog.add_file(Path::new(name)));
@@ -130,29 +130,25 @@ fn ops(catalog: &Catalog, only: Option<&str>) -> Outcome {
         format!("{head}\n  {about}{}", params.into_iter().map(line).collect::<String>())
     }
     let library = &catalog.library;
-    let operators = library.operators().map(|operator| {
+    let mut entries = Vec::new();
+    for operator in library.operators() {
         let head = format!("op = \"{}\"   {}", operator.name, operator.types());
-        (operator.name, entry(head, operator.about, &*operator.settings))
-    });
-    let gather = entry(
-        "op = \"gather\"   any -> [the same]".into(),
-        "Collects the rows of an `each`, in the caller's order.",
-        [],
-    );
-    let part = |spec: &Spec| {
-        let plan = library.check(spec).ok()?;
-        Some(entry(format!("use = \"{}\"   {}", plan.name(), plan.types()), &spec.header.description, plan.args()))
-    };
-    let parts =
-        library.specs().filter(|spec| !spec.is_tool).filter_map(|spec| Some((spec.header.name.as_str(), part(spec)?)));
-    let (names, entries): (Vec<_>, Vec<_>) = operators.chain([("gather", gather)]).chain(parts).unzip();
-    let shown: Vec<_> = entries
-        .into_iter()
-        .zip(&names)
-        .filter(|(_, name)| only.is_none_or(|only| only == **name))
-        .map(|(entry, _)| entry)
-        .collect();
-    if let Some(only) = only.filter(|_| shown.is_empty()) {
+        entries.push((operator.name, entry(head, operator.about, &*operator.settings)));
+    }
+    let gather = "op = \"gather\"   any -> [the same]".to_owned();
+    entries.push(("gather", entry(gather, "Collects the rows of an `each`, in the caller's order.", [])));
+    for part in library.specs().filter(|spec| !spec.is_tool) {
+        let Ok(plan) = library.check(part) else { continue };
+        let head = format!("use = \"{}\"   {}", plan.name(), plan.types());
+        entries.push((part.header.name.as_str(), entry(head, &part.header.description, plan.args())));
+    }
+
+    let wanted = entries.iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
+    let shown: Vec<_> = wanted.map(|(_, entry)| entry.as_str()).collect();
+    if let Some(only) = only
+        && shown.is_empty()
+    {
+        let names = entries.iter().map(|(name, _)| *name);
         let hint = flow::did_you_mean(only, names).map(|hint| format!("; {hint}")).unwrap_or_default();
         return Err(Stop::usage(format_args!("no operator or part is named `{only}`{hint}")));
     }

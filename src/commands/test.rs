@@ -80,8 +80,8 @@ impl Test {
         }
         show(&report);
         if let Some(path) = &self.junit {
-            (File::create(path).and_then(|file| report.write_junit(file)))
-                .map_err(|error| Stop::failed(format_args!("cannot write {}: {error}", path.display())))?;
+            let written = File::create(path).and_then(|file| report.write_junit(file));
+            written.map_err(|error| Stop::failed(format_args!("cannot write {}: {error}", path.display())))?;
         }
         Ok((verdict as u8).into())
     }

@@ -10,7 +10,7 @@ use runtime::{
 };
 use serde_json::json;
 
-use super::{Outcome, Stop, exit_code, open_toolbox, read_input};
+use super::{Outcome, Stop, exit_code, open_toolbox, read_text, wrong_file};
 use crate::{catalog::Catalog, terminal};
 
 /// Check a receipt, citation, watch history or dataset, with no server. Exit 0 verified, 1 not, 2 usage
@@ -55,10 +55,10 @@ impl Verify {
         if public_keys.len() > 1 && self.mode != Mode::Manifest {
             return Err(Stop::usage("only a dataset can be checked against more than one --public-key"));
         }
-        let text = read_text(&self.file)?;
+        let text = text_of(&self.file)?;
         // What is not JSON may be a capsule.
         let given: Json = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
-        let markdown = self.markdown.as_deref().map(read_text).transpose()?;
+        let markdown = self.markdown.as_deref().map(text_of).transpose()?;
         // `occamflow read` ends its output with a newline, which is not part of the Markdown.
         let markdown = markdown.as_deref().map(|text| text.trim_end_matches(['\r', '\n']));
         if markdown == Some("") {
@@ -88,7 +88,7 @@ impl Verify {
 }
 
 fn pem_in(path_or_text: String) -> Result<String, Stop> {
-    if path_or_text.contains("-----BEGIN") { Ok(path_or_text) } else { read_text(path_or_text.as_ref()) }
+    if path_or_text.contains("-----BEGIN") { Ok(path_or_text) } else { text_of(path_or_text.as_ref()) }
 }
 
 fn report(replies: Vec<Object>) -> Outcome {
@@ -128,8 +128,6 @@ fn citations(given: &Json) -> Vec<Json> {
     cited.into_iter().map(arguments).collect()
 }
 
-/// UTF-8, or what a byte order mark says: PowerShell saves UTF-16.
-fn read_text(path: &Path) -> Result<String, Stop> {
-    let bytes = read_input(path).map_err(|error| Stop::usage(format_args!("{}: {error}", path.display())))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+fn text_of(path: &Path) -> Result<String, Stop> {
+    read_text(path).map_err(|error| wrong_file(path, error))
 }

@@ -7,7 +7,7 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
+    http::{HeaderMap, HeaderValue, StatusCode, Uri, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -45,41 +45,47 @@ pub async fn guard(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
 impl Gate {
     fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        let host = host.filter(|host| self.goes_by(host.host())).ok_or(Refusal::Host)?;
-        for origin in headers.get_all(header::ORIGIN) {
-            let origin = Uri::try_from(origin.as_bytes()).ok().filter(|origin| origin.scheme().is_some());
-            if !origin.as_ref().and_then(Uri::authority).is_some_and(|origin| is_same_server(origin, &host)) {
-                return Err(Refusal::Origin);
-            }
+        let Some(host) = host else { return Err(Refusal::Host) };
+        if !self.goes_by(host.host()) {
+            return Err(Refusal::Host);
         }
-        let Some(token) = &self.token else { return Ok(()) };
-        match headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')) {
-            Some((scheme, given))
-                if scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.as_bytes()).into() =>
-            {
-                Ok(())
-            }
-            _ => Err(Refusal::Token),
+        if !headers.get_all(header::ORIGIN).iter().all(|origin| is_own_origin(origin, &host)) {
+            return Err(Refusal::Origin);
         }
+        if let Some(token) = &self.token
+            && !has_token(headers, token)
+        {
+            return Err(Refusal::Token);
+        }
+        Ok(())
     }
 
-    /// Off loopback any address will do: it may be a NAT's, and only a name can be pointed here by a stranger.
+    /// Off loopback any IP address passes, since it may be a NAT's and DNS rebinding needs a name.
     fn goes_by(&self, host: &str) -> bool {
-        is_loopback(host)
-            || self.names.iter().any(|name| name.eq_ignore_ascii_case(host))
-            || !self.on_loopback && address(host).is_some()
+        let is_named = self.names.iter().any(|name| name.eq_ignore_ascii_case(host));
+        is_loopback(host) || is_named || (!self.on_loopback && ip_address(host).is_some())
     }
 }
 
-fn is_same_server(origin: &Authority, host: &Authority) -> bool {
-    origin == host || is_loopback(origin.host()) && is_loopback(host.host()) && origin.port() == host.port()
+/// Whether an `Origin` header names the server that `Host` names. All names of loopback count as one.
+fn is_own_origin(origin: &HeaderValue, host: &Authority) -> bool {
+    let Ok(uri) = Uri::try_from(origin.as_bytes()) else { return false };
+    let (Some(_), Some(origin)) = (uri.scheme(), uri.authority()) else { return false };
+    let both_on_loopback = is_loopback(origin.host()) && is_loopback(host.host());
+    origin == host || (both_on_loopback && origin.port() == host.port())
+}
+
+fn has_token(headers: &HeaderMap, token: &str) -> bool {
+    let authorization = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let Some((scheme, given)) = authorization.and_then(|value| value.split_once(' ')) else { return false };
+    scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.as_bytes()).into()
 }
 
 fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost") || address(host).is_some_and(|address| address.is_loopback())
+    host.eq_ignore_ascii_case("localhost") || ip_address(host).is_some_and(|address| address.is_loopback())
 }
 
-fn address(host: &str) -> Option<IpAddr> {
+fn ip_address(host: &str) -> Option<IpAddr> {
     host.trim_matches(['[', ']']).parse().ok()
 }
 

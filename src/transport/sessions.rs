@@ -45,7 +45,7 @@ impl Sessions {
         Some(session.answering.clone())
     }
 
-    /// Gives the sessions that have to make room. One with a call in flight never does.
+    /// Returns the sessions to end to make room for this one. A session with a call in flight is never among them.
     fn add(&self, id: SessionId) -> Vec<SessionId> {
         let mut uses = self.uses();
         let mut ended = Vec::new();
@@ -64,7 +64,8 @@ impl Sessions {
 pub async fn bound(State(sessions): State<Arc<Sessions>>, request: Request, next: Next) -> Response {
     let Some(id) = session_id(request.headers()) else {
         let response = next.run(request).await;
-        for ended in session_id(response.headers()).map(|id| sessions.add(id)).unwrap_or_default() {
+        let Some(new_id) = session_id(response.headers()) else { return response };
+        for ended in sessions.add(new_id) {
             if let Err(error) = sessions.manager.close_session(&ended).await {
                 tracing::debug!(%error, "an idle session had already ended");
             }
@@ -80,6 +81,7 @@ pub async fn bound(State(sessions): State<Arc<Sessions>>, request: Request, next
     if method != Method::POST || response.status() != StatusCode::OK {
         return response;
     }
+    // The closure holds `answering` until the whole body has been sent.
     response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = answering.as_ref())))
 }
 

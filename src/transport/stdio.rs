@@ -4,6 +4,7 @@
 //! TypeScript client it does not. So lines are measured here, and rmcp gets those that pass.
 
 use std::{
+    error::Error,
     io::{self, BufRead, BufReader, Cursor, Read},
     sync::Arc,
 };
@@ -25,43 +26,54 @@ use crate::{commands::Stop, mcp::Server};
 
 /// Serves until stdin closes.
 pub async fn serve_stdio(toolbox: Arc<Toolbox>) -> Result<(), Stop> {
-    let ((lines, mut passed), (refusals, refused)) = (mpsc::channel(1), mpsc::channel(1));
-    std::thread::spawn(move || sort_lines(io::stdin().lock(), &lines, &refusals));
+    let (lines, mut passed) = mpsc::channel(1);
+    let (refusals, refused) = mpsc::channel(1);
+    std::thread::spawn(move || route_lines(io::stdin().lock(), &lines, &refusals));
     let passed = StreamReader::new(stream::poll_fn(move |context| passed.poll_recv(context)));
     let inner = AsyncRwTransport::new_server(passed, tokio::io::stdout()).with_max_line_length(usize::MAX);
-    match Server::new(toolbox).serve(Measured { inner, refused }).await {
+    match Server::new(toolbox).serve(SizeLimited { inner, refused }).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Stop::failed),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Stop::failed(error)),
     }
 }
 
-/// Passes on each line within the limit, and of any other request its id, if it can be found.
-fn sort_lines(
+/// Sends each line within the limit to `lines`. Of a longer request it sends the id, if it can be found, to `refusals`.
+/// Returns when the input ends or nobody listens any more.
+fn route_lines(
     mut input: impl BufRead,
     lines: &mpsc::Sender<io::Result<Cursor<Vec<u8>>>>,
     refusals: &mpsc::Sender<Option<RequestId>>,
-) -> Option<()> {
+) -> Result<(), Box<dyn Error + Send + Sync>> {
     #[derive(Deserialize)]
     struct Envelope {
         id: Option<RequestId>,
     }
+
     loop {
         let mut line = Vec::new();
-        input.by_ref().take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).ok().filter(|&read| read > 0)?;
-        if line.len() <= MAX_MESSAGE_BYTES || line.ends_with(b"\n") {
-            // The last message may come without a line break, and rmcp would drop it.
-            line.extend((!line.ends_with(b"\n")).then_some(b'\n'));
-            lines.blocking_send(Ok(Cursor::new(line))).ok()?;
+        input.by_ref().take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+        if line.is_empty() {
+            return Ok(());
+        }
+        // The last message may come without a line break, and rmcp would drop it.
+        if line.len() <= MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
+            line.push(b'\n');
+        }
+        if line.ends_with(b"\n") {
+            lines.blocking_send(Ok(Cursor::new(line)))?;
             continue;
         }
+
         tracing::warn!("{}", size_limit());
-        let mut message = BufReader::new(Cursor::new(line).chain(RestOfLine(&mut input)));
-        let envelope = serde_json::from_reader(&mut message);
-        input.skip_until(b'\n').ok()?;
-        // A notification gets no answer.
-        if !matches!(envelope, Ok(Envelope { id: None })) {
-            refusals.blocking_send(envelope.ok().and_then(|envelope| envelope.id)).ok()?;
+        let message = BufReader::new(Cursor::new(line).chain(RestOfLine(&mut input)));
+        let envelope = serde_json::from_reader(message);
+        input.skip_until(b'\n')?;
+        match envelope {
+            // A notification gets no answer.
+            Ok(Envelope { id: None }) => {}
+            Ok(Envelope { id }) => refusals.blocking_send(id)?,
+            Err(_) => refusals.blocking_send(None)?,
         }
     }
 }
@@ -71,18 +83,21 @@ struct RestOfLine<R>(R);
 
 impl<R: BufRead> Read for RestOfLine<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.fill_buf()?.split(|&byte| byte == b'\n').next().unwrap_or_default().read(buffer)?;
+        let available = self.0.fill_buf()?;
+        let mut before_break = available.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let count = before_break.read(buffer)?;
         self.0.consume(count);
         Ok(count)
     }
 }
 
-struct Measured<T> {
+/// A transport that also answers the requests that were too long.
+struct SizeLimited<T> {
     inner: T,
     refused: mpsc::Receiver<Option<RequestId>>,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Measured<T> {
+impl<T: Transport<RoleServer>> Transport<RoleServer> for SizeLimited<T> {
     type Error = T::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {

@@ -68,22 +68,18 @@ impl Transport<RoleServer> for Socket {
                     match serde_json::from_slice(&frame.into_data()) {
                         Ok(message) => return Some(message),
                         Err(error) => {
-                            let error = match error.is_data() {
-                                true => ErrorData::invalid_request("Not an MCP message", None),
-                                false => ErrorData::parse_error(error.to_string(), None),
+                            let error = if error.is_data() {
+                                ErrorData::invalid_request("Not an MCP message", None)
+                            } else {
+                                ErrorData::parse_error(error.to_string(), None)
                             };
                             self.send(ServerJsonRpcMessage::error(error, None)).await.ok();
                         }
                     }
                 }
                 Some(Err(error)) if is_too_large(&error) => {
-                    let reason = size_limit().into();
-                    self.sink
-                        .lock()
-                        .await
-                        .send(Message::Close(Some(CloseFrame { code: close_code::SIZE, reason })))
-                        .await
-                        .ok();
+                    let frame = CloseFrame { code: close_code::SIZE, reason: size_limit().into() };
+                    self.sink.lock().await.send(Message::Close(Some(frame))).await.ok();
                     break;
                 }
                 Some(Ok(Message::Close(_)) | Err(_)) | None => break,

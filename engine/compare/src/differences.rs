@@ -49,7 +49,7 @@ pub struct Difference {
     pub header: Option<String>,
     /// The line before, for lines of code or data.
     pub after: Option<String>,
-    /// Only says how old a copy is or how often it was seen, as a line of each other version does.
+    /// Whether it is a line such as "5 minutes ago" or "120 views", of which every version has its own.
     pub is_minor: bool,
 }
 
@@ -94,7 +94,7 @@ fn sections<'a>(versions: &[Vec<&Block>], keys: &'a [Vec<String>]) -> Vec<Vec<Ve
         let mut open: Vec<(u8, &str)> = Vec::new();
         let mut paths = Vec::new();
         for (block, key) in blocks.iter().zip(keys) {
-            let level = block.level.filter(|_| common.contains(key.as_str()));
+            let level = if common.contains(key.as_str()) { block.level } else { None };
             if let Some(level) = level {
                 open.retain(|(outer, _)| *outer < level);
             }
@@ -222,22 +222,23 @@ impl<'a> Section<'a> {
             text.extend([piece.separator, &piece.text]);
         }
         let has_context = first.needs_context && run.start > self.spans[&position].start;
+        let after = if has_context { Some(context(pieces[run.start - 1].text.trim())) } else { None };
         Difference {
             holders: self.holders[position.source][run.start].clone(),
             is_partial: true,
             header: first.header.as_ref().map(|names| context(&names.join(" | "))),
-            after: has_context.then(|| context(pieces[run.start - 1].text.trim())),
+            after,
             ..self.difference(position, text)
         }
     }
 
-    /// Furniture that only some versions have is a difference like any other.
+    /// Marks lines such as "5 minutes ago" as minor, but only if every version has as many of them.
     fn mark_furniture(&self, differences: &mut [Difference]) {
-        let mut furniture: Vec<_> = differences
-            .iter_mut()
-            .filter(|it| it.kind == BlockKind::Paragraph && !it.is_partial && is_furniture(&it.text))
-            .collect();
-        let count = |version| furniture.iter().filter(|it| it.holders.contains(&version)).count();
+        let is_only_furniture = |difference: &Difference| {
+            difference.kind == BlockKind::Paragraph && !difference.is_partial && is_furniture(&difference.text)
+        };
+        let mut furniture: Vec<_> = differences.iter_mut().filter(|difference| is_only_furniture(difference)).collect();
+        let count = |version| furniture.iter().filter(|difference| difference.holders.contains(&version)).count();
         let is_even = (1..self.versions.len()).all(|version| count(version) == count(0));
         for difference in &mut furniture {
             difference.is_minor = is_even;

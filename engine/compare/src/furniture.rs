@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// No longer line is only furniture.
+/// A longer line is taken to say something more.
 const MAX_BYTES: usize = 120;
 
 static FURNITURE: LazyLock<Regex> = LazyLock::new(|| {

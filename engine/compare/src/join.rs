@@ -47,7 +47,7 @@ pub fn join<K: AsRef<[u8]>>(sources: impl IntoIterator<Item = impl IntoIterator<
 /// The key on which blocks of different pages meet: their visible text, so that mirrors agree although their links differ.
 pub fn block_key(block: &Block) -> String {
     let text = block.visible_text();
-    // Most text has only single spaces already, and splitting it is dear.
+    // Most text has only single spaces already, and splitting it is slow.
     let is_plain = text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
     if is_plain && !text.starts_with(' ') && !text.contains("  ") {
         text

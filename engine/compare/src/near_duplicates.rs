@@ -54,7 +54,7 @@ impl NearDuplicates {
                 .join_core(pages.clone(), |_later, &earlier, copy| Some((earlier, copy.clone())))
                 .join_core(pages, move |_earlier, copy, original| {
                     let pair = NearDuplicate { copy: copy.clone(), original: original.clone() };
-                    (pair.similarity() >= threshold).then_some((copy.position, pair))
+                    if pair.similarity() >= threshold { Some((copy.position, pair)) } else { None }
                 })
                 .reduce(|_copy, pairs, earliest| earliest.push((pairs[0].0.clone(), 1)))
                 .inspect(move |((_, pair), _, _): &((_, NearDuplicate), _, isize)| sink.borrow_mut().push(pair.clone()))

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 pub fn may_be_reread(earlier: &[Block], now: &[&Block], all_text: &str) -> bool {
     let before: FxHashSet<_> = earlier.iter().map(|block| &block.text).collect();
     let after: FxHashSet<_> = now.iter().map(|block| &block.text).collect();
-    let added: Vec<_> = now.iter().filter(|block| !before.contains(&block.text)).map(|it| it.visible_text()).collect();
+    let added: Vec<_> =
+        now.iter().filter(|block| !before.contains(&block.text)).map(|block| block.visible_text()).collect();
     let added_words: FxHashSet<_> = added.iter().flat_map(|text| words(text)).collect();
     let letters: String = words(all_text).collect();
 

@@ -58,7 +58,9 @@ fn value(html: &Html, element: NodeId, field: &Field) -> Option<String> {
     let mut written = String::new();
     push_visible(&mut written, html.dom().attr(element, name)?);
     let written = written.trim();
-    let absolute =
-        matches!(name, "href" | "src" | "action" | "poster" | "data-src").then(|| html.resolve(written)).flatten();
-    Some(absolute.map_or_else(|| written.to_owned(), String::from))
+    let holds_url = matches!(name, "href" | "src" | "action" | "poster" | "data-src");
+    if holds_url && let Some(absolute) = html.resolve(written) {
+        return Some(absolute.into());
+    }
+    Some(written.to_owned())
 }

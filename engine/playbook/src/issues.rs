@@ -5,7 +5,9 @@ use html::Selector;
 use serde::Serialize;
 
 /// More entries than this in one list or table are a mistake, and each costs a pass over the page.
-const MOST_ENTRIES: usize = 100;
+const MAX_ENTRIES: usize = 100;
+/// An issue quotes the playbook's own keys, which can be any size.
+const MAX_FIELD_CHARS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,7 +34,10 @@ pub struct Issues(pub Vec<Issue>);
 impl Issues {
     pub fn add(&mut self, severity: Severity, field: &str, message: impl ToString) {
         let at = self.0.partition_point(|issue| issue.severity <= severity);
-        self.0.insert(at, Issue { severity, field: field.chars().take(200).collect(), message: message.to_string() });
+        self.0.insert(
+            at,
+            Issue { severity, field: field.chars().take(MAX_FIELD_CHARS).collect(), message: message.to_string() },
+        );
     }
 
     pub fn error(&mut self, field: &str, message: impl ToString) {
@@ -54,10 +59,10 @@ impl Issues {
         field: &str,
         value: &'a Json,
     ) -> impl Iterator<Item = (&'a String, &'a Json)> + use<'a> {
-        if !value.is_null() && value.as_object().is_none_or(|object| object.len() > MOST_ENTRIES) {
-            self.error(field, format_args!("must be an object of at most {MOST_ENTRIES} entries"));
+        if !value.is_null() && value.as_object().is_none_or(|object| object.len() > MAX_ENTRIES) {
+            self.error(field, format_args!("must be an object of at most {MAX_ENTRIES} entries"));
         }
-        value.as_object().into_iter().flat_map(Object::iter).take(MOST_ENTRIES)
+        value.as_object().into_iter().flat_map(Object::iter).take(MAX_ENTRIES)
     }
 
     /// Checks that `value` is absent, or an object with no other keys than `known`.
@@ -74,10 +79,10 @@ impl Issues {
 
     /// What `read` makes of each element of a list; nothing if it is absent.
     pub fn list<T>(&mut self, field: &str, value: &Json, read: impl Fn(&mut Self, &str, &Json) -> Option<T>) -> Vec<T> {
-        if !value.is_null() && value.as_array().is_none_or(|list| list.len() > MOST_ENTRIES) {
-            self.error(field, format_args!("must be a list of at most {MOST_ENTRIES} strings"));
+        if !value.is_null() && value.as_array().is_none_or(|list| list.len() > MAX_ENTRIES) {
+            self.error(field, format_args!("must be a list of at most {MAX_ENTRIES} strings"));
         }
-        let elements = value.as_array().into_iter().flatten().take(MOST_ENTRIES).enumerate();
+        let elements = value.as_array().into_iter().flatten().take(MAX_ENTRIES).enumerate();
         elements.filter_map(|(index, element)| read(self, &format!("{field}[{index}]"), element)).collect()
     }
 
@@ -90,7 +95,13 @@ impl Issues {
     }
 
     pub fn selector(&mut self, field: &str, value: &Json) -> Option<Selector> {
-        self.text(field, value)?.parse().map_err(|error| self.error(field, error)).ok()
+        match self.text(field, value)?.parse() {
+            Ok(selector) => Some(selector),
+            Err(error) => {
+                self.error(field, error);
+                None
+            }
+        }
     }
 }
 

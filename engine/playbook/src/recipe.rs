@@ -15,7 +15,8 @@ use crate::{
     secrets::find_secrets,
 };
 
-const LARGEST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
+const MAX_ID_BYTES: usize = 100;
 /// What saving adds to a playbook.
 pub const SAVED_FIELDS: [&str; 5] = ["verify", "savedAt", "keyId", "alg", "sig"];
 const FIELDS: [&str; 9] =
@@ -44,8 +45,8 @@ impl Recipe {
             json => Ok(json),
         };
         match parsed {
-            Ok(json) if json.to_string().len() > LARGEST_BYTES => {
-                recipe.issues.error("playbook_json", format_args!("is larger than the limit of {LARGEST_BYTES} bytes"));
+            Ok(json) if json.to_string().len() > MAX_BYTES => {
+                recipe.issues.error("playbook_json", format_args!("is larger than the limit of {MAX_BYTES} bytes"));
             }
             Ok(json @ Json::Object(_)) => recipe.fill(json),
             Ok(_) => recipe.issues.error("playbook_json", "must be a JSON object"),
@@ -62,10 +63,8 @@ impl Recipe {
             return;
         }
         issues.object_of("", &json, &[&FIELDS[..], &SAVED_FIELDS].concat());
-        if issues
-            .text("schema_version", &json["schema_version"])
-            .is_some_and(|version| version.split('.').next() != Some("1"))
-        {
+        let version = issues.text("schema_version", &json["schema_version"]);
+        if version.is_some_and(|version| version.split('.').next() != Some("1")) {
             issues.error("schema_version", "must be \"1.0\"");
         }
         self.id = issues.text("id", &json["id"]).unwrap_or_default().to_owned();
@@ -101,7 +100,9 @@ impl Recipe {
                 issues.warn(&field, "is never used: genome.page_classes has no such class");
             }
             let schema = Schema::read(issues, &field, schema);
-            self.schemas.extend((!schema.fields.is_empty()).then(|| (class.clone(), Arc::new(schema))));
+            if !schema.fields.is_empty() {
+                self.schemas.insert(class.clone(), Arc::new(schema));
+            }
         }
         if self.issues.fault().is_none() && self.backend.is_none() && !self.shapes_content() && self.schemas.is_empty()
         {
@@ -113,7 +114,8 @@ impl Recipe {
         }
     }
 
-    /// How closely the playbook is meant for this URL's host; `None` if it is not.
+    /// How closely the playbook fits this URL's host, to sort by: an exact name beats a wildcard, and then a longer
+    /// pattern a shorter. `None` if it is not for that host.
     pub fn fit(&self, url: &Url) -> Option<(bool, usize)> {
         let patterns = self.hosts.iter().filter(|pattern| pattern.matches(url)).map(HostPattern::to_string);
         patterns.map(|pattern| (!pattern.starts_with('*'), pattern.len())).max()
@@ -134,9 +136,8 @@ impl Recipe {
         let mut roots: Vec<NodeId> = Vec::new();
         for selector in &self.content {
             let holds_earlier = |&node: &NodeId| {
-                roots
-                    .get(roots.partition_point(|&root| root < node))
-                    .is_some_and(|&root| html.dom().contains(node, root))
+                let next_root = roots.get(roots.partition_point(|&root| root < node));
+                next_root.is_some_and(|&root| html.dom().contains(node, root))
             };
             let found: Vec<_> = html.select(selector).ok()?.into_iter().filter(|node| !holds_earlier(node)).collect();
             roots.extend(found);
@@ -165,7 +166,10 @@ fn read_host(issues: &mut Issues, field: &str, value: &Json) -> Option<Vec<HostP
     let text = issues.text(field, value)?.to_lowercase();
     let twin = text.strip_prefix("www.").map_or_else(|| format!("www.{text}"), str::to_owned);
     let problem = "must be a host such as shop.example or *.shop.example, without scheme or path";
-    let host = text.parse().map_err(|_| issues.error(field, problem)).ok()?;
+    let Ok(host) = text.parse() else {
+        issues.error(field, problem);
+        return None;
+    };
     Some([host].into_iter().chain(twin.parse().ok()).collect())
 }
 
@@ -173,16 +177,22 @@ fn read_host(issues: &mut Issues, field: &str, value: &Json) -> Option<Vec<HostP
 fn glob(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    middle.split('*').try_fold(between, |text, part| Some(Some(text?.split_once(part)?.1))).is_some()
+    let Some(mut between) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last)) else { return false };
+    for part in middle.split('*') {
+        let Some((_, after)) = between.split_once(part) else { return false };
+        between = after;
+    }
+    true
 }
 
 /// The id names the saved file.
 fn check_id(issues: &mut Issues, id: &str) {
     if id.contains(['/', '\\', ':']) || id.contains("..") || id.starts_with(['.', '~']) {
         issues.add(Severity::Unsafe, "id", "must be a name, not a path");
-    } else if id.len() > 100 || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)) {
-        issues.error("id", "must be at most 100 letters, digits, dots, hyphens and underscores");
+    } else if id.len() > MAX_ID_BYTES || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
+    {
+        issues
+            .error("id", format_args!("must be at most {MAX_ID_BYTES} letters, digits, dots, hyphens and underscores"));
     }
 }
 

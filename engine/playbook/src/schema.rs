@@ -36,9 +36,10 @@ impl Field {
             return Self::read(issues, field, name, &json!({ "selector": value }));
         }
         issues.object_of(field, value, &["selector", "attr", "multiple"]);
-        let attribute = Some(&value["attr"])
-            .filter(|attr| !attr.is_null())
-            .and_then(|attr| issues.text(&format!("{field}.attr"), attr));
+        let attribute = match &value["attr"] {
+            Json::Null => None,
+            attr => issues.text(&format!("{field}.attr"), attr),
+        };
         if !matches!(value["multiple"], Json::Null | Json::Bool(_)) {
             issues.error(&format!("{field}.multiple"), "must be true or false");
         }

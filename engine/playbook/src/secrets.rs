@@ -10,6 +10,9 @@ use crate::{
     recipe::SAVED_FIELDS,
 };
 
+/// Past this many issues, no more secrets are listed.
+const MAX_ISSUES: usize = 20;
+
 /// Playbooks are shared and shown to models, so credentials belong in a session.
 pub fn find_secrets(issues: &mut Issues, field: &str, value: &Json) {
     static KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,23 +31,27 @@ pub fn find_secrets(issues: &mut Issues, field: &str, value: &Json) {
         ];
         Regex::new(&format!("(?-u){}", patterns.join("|").replace(r"\S", "[!-~]"))).expect("a valid pattern")
     });
-    let is_secret = match value {
+    match value {
         Json::Object(object) => {
-            let inner = object.iter().filter(|(key, _)| !field.is_empty() || !SAVED_FIELDS.contains(&key.as_str()));
-            inner.for_each(|(key, value)| {
-                find_secrets(issues, format!("{field}.{key:.64}").trim_start_matches('.'), value)
-            });
-            false
+            for (key, inner) in object {
+                let is_from_saving = field.is_empty() && SAVED_FIELDS.contains(&key.as_str());
+                if !is_from_saving {
+                    find_secrets(issues, format!("{field}.{key:.64}").trim_start_matches('.'), inner);
+                }
+            }
         }
         Json::Array(list) => {
-            list.iter().for_each(|value| find_secrets(issues, field, value));
-            false
+            for element in list {
+                find_secrets(issues, field, element);
+            }
         }
-        value => value.as_str().is_some_and(|text| VALUE.is_match(text)),
-    };
+        _ => {}
+    }
+    let has_secret_value = value.as_str().is_some_and(|text| VALUE.is_match(text));
     // A fact or a class of pages may well be called `token`.
     let is_own_name = field.starts_with("knowledge_schema.") || field.starts_with("genome.page_classes.");
-    if (is_secret || (!is_own_name && !value.is_null() && KEY.is_match(field))) && issues.0.len() < 20 {
+    let has_secret_name = !is_own_name && !value.is_null() && KEY.is_match(field);
+    if (has_secret_value || has_secret_name) && issues.0.len() < MAX_ISSUES {
         issues.add(Severity::Unsafe, field, "looks like a secret; keep credentials in a session profile");
     }
 }

@@ -46,25 +46,35 @@ impl Shelf {
 
     /// In the order of their paths.
     pub fn files(&self) -> Vec<File> {
-        let places = std::iter::once((&self.saved, Provenance::Local))
-            .chain(self.user.iter().map(|path| (path, Provenance::User)));
-        let paths =
-            places.flat_map(|(place, provenance)| json_files(place).into_iter().map(move |path| (path, provenance)));
+        let mut files = self.files_in(&self.saved, Provenance::Local);
+        for place in &self.user {
+            files.extend(self.files_in(place, Provenance::User));
+        }
+        files
+    }
+
+    fn files_in(&self, place: &Path, provenance: Provenance) -> Vec<File> {
+        json_files(place).into_iter().filter_map(|path| self.load(path, provenance)).collect()
+    }
+
+    /// Parses the file only if it has changed since the last time.
+    fn load(&self, path: PathBuf, provenance: Provenance) -> Option<File> {
+        let metadata = fs::metadata(&path).ok()?;
+        let version = (metadata.modified().ok()?, metadata.len());
         let mut known = self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let load = |(path, provenance): (PathBuf, _)| {
-            let metadata = fs::metadata(&path).ok()?;
-            let version = (metadata.modified().ok()?, metadata.len());
-            if let Some(file) = known.get(&path).filter(|file| file.version == version) {
-                return Some(file.clone());
-            }
-            let bytes = fs::read(&path).inspect_err(|error| tracing::warn!("{}: {error}", path.display())).ok()?;
-            let recipe = Recipe::read(encoding_rs::UTF_8.decode(&bytes).0.into());
-            recipe.issues.fault().inspect(|issue| tracing::warn!("{} is not applied: {issue}", path.display()));
-            let file = File { path: path.clone(), recipe: Arc::new(recipe), provenance, version };
-            known.insert(path, file.clone());
-            Some(file)
-        };
-        paths.filter_map(load).collect()
+        if let Some(file) = known.get(&path)
+            && file.version == version
+        {
+            return Some(file.clone());
+        }
+        let bytes = fs::read(&path).inspect_err(|error| tracing::warn!("{}: {error}", path.display())).ok()?;
+        let recipe = Recipe::read(encoding_rs::UTF_8.decode(&bytes).0.into());
+        if let Some(issue) = recipe.issues.fault() {
+            tracing::warn!("{} is not applied: {issue}", path.display());
+        }
+        let file = File { path: path.clone(), recipe: Arc::new(recipe), provenance, version };
+        known.insert(path, file.clone());
+        Some(file)
     }
 
     /// Saved before the user's own, then the closest fit of host, then the latest written.

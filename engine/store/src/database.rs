@@ -92,7 +92,9 @@ impl Store {
 
 fn connect(path: Option<&Path>) -> Result<Connection, StoreError> {
     let Some(path) = path else { return configure(Connection::open_in_memory()?) };
-    path.parent().map_or(Ok(()), create_private_dir)?;
+    if let Some(folder) = path.parent() {
+        create_private_dir(folder)?;
+    }
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -122,14 +124,17 @@ fn migrate(connection: &mut Connection, schema: &Schema) -> Result<(), StoreErro
     let missing = |db: &Connection| {
         let version =
             db.query_row("SELECT version FROM formats WHERE name = ?1", [schema.name], |row| row.get::<_, u32>(0));
-        schema.migrations.get(version.optional()?.unwrap_or(0) as usize..).ok_or(StoreError::Newer(schema.name))
+        let applied = version.optional()?.unwrap_or(0) as usize;
+        schema.migrations.get(applied..).ok_or(StoreError::Newer(schema.name))
     };
     // Looking first spares nearly every start the write lock.
     if missing(connection)?.is_empty() {
         return Ok(());
     }
     let transaction = connection.transaction()?;
-    missing(&transaction)?.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+    for migration in missing(&transaction)? {
+        transaction.execute_batch(migration)?;
+    }
     transaction.execute("REPLACE INTO formats VALUES (?1, ?2)", (schema.name, schema.migrations.len() as u32))?;
     Ok(transaction.commit()?)
 }

@@ -18,7 +18,9 @@ pub fn create_private_dir(folder: &Path) -> io::Result<()> {
 pub fn replace_file(path: &Path, contents: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     draft.write_all(contents)?;
-    permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())

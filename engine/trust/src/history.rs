@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     ContentHash, Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature,
-    sign,
+    sign_if_keyed,
     signature::{SIGNATURE_FIELDS, canonical, read_versioned, versioned},
 };
 
@@ -48,34 +48,31 @@ fn hash_of(entry: &Object) -> Hash {
     Hash::of(canonical(entry, &[&SIGNATURE_FIELDS[..], &["hash"]].concat()))
 }
 
-fn sealed(entry: Object, key: Option<&Key>) -> Object {
-    match key {
-        Some(key) => sign(Domain::History, entry, key),
-        None => entry,
-    }
-}
-
 /// The entry that follows `last`, signed if there is a key.
 pub fn next_entry(last: Option<&Object>, observation: &Observation, key: Option<&Key>) -> Result<Object, Malformed> {
     let (seq, prev) = Link::after(last.map(Link::of).transpose()?.as_ref());
     let mut entry = versioned(observation);
     entry.insert("seq".into(), seq.into());
-    entry.extend(prev.map(|prev| ("prev".into(), json!(prev))));
+    if let Some(prev) = prev {
+        entry.insert("prev".into(), json!(prev));
+    }
     entry.insert("hash".into(), json!(hash_of(&entry)));
-    Ok(sealed(entry, key))
+    Ok(sign_if_keyed(Domain::History, entry, key))
 }
 
 /// What opens a history in place of every entry up to `last_omitted`. Without one, a history must start at its start.
 pub fn checkpoint(last_omitted: &Object, key: Option<&Key>) -> Result<Object, Malformed> {
-    Ok(sealed(versioned(&Link { checkpoint: true, prev: None, ..Link::of(last_omitted)? }), key))
+    let link = Link { checkpoint: true, prev: None, ..Link::of(last_omitted)? };
+    Ok(sign_if_keyed(Domain::History, versioned(&link), key))
 }
 
-/// The verdict on a history, and the first entry to blame for any but the best.
+/// The verdict on a history, and the index of the first entry that is invalid or, if none is, not verified.
 pub fn verify(entries: &[Object], key: Option<&PublicKey>) -> Result<(Verdict, Option<usize>), Malformed> {
     if entries.is_empty() {
         return Err(Malformed::shape("a history has at least one entry"));
     }
-    let (mut last, mut first_unproven) = (None, None);
+    let mut last = None;
+    let mut first_unproven = None;
     for (index, entry) in entries.iter().enumerate() {
         let link = Link::of(entry)?;
         let chained = if link.checkpoint {

@@ -75,13 +75,16 @@ impl Key {
         }
     }
 
-    /// The key kept in `folder`, which has to exist, made now if there is none. Racers all get the winner's key.
+    /// The key kept in `folder`, which has to exist, made now if there is none. Processes that race all get one key.
     pub fn load_or_create(folder: &Path) -> Result<Self, KeyError> {
         if let Some(key) = Self::load(folder)? {
             return Ok(key);
         }
-        Self::create(folder)
-            .or_else(|cause| Self::load(folder)?.ok_or_else(|| KeyError::Io { path: Self::path_in(folder), cause }))
+        match Self::create(folder) {
+            Ok(key) => Ok(key),
+            // Another process may have been first.
+            Err(cause) => Self::load(folder)?.ok_or_else(|| KeyError::Io { path: Self::path_in(folder), cause }),
+        }
     }
 
     /// The file appears whole or not at all, and never replaces another.

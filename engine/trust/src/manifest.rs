@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature, merkle, sign,
+    Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature, merkle,
+    sign_if_keyed,
     signature::{canonical, read_versioned, versioned},
 };
 
@@ -57,10 +58,7 @@ impl Rows {
     pub fn manifest(&self, stamp: Stamp, key: Option<&Key>) -> Object {
         let mut manifest = versioned(&self.summary());
         manifest.extend(versioned(&stamp));
-        match key {
-            Some(key) => sign(Domain::Manifest, manifest, key),
-            None => manifest,
-        }
+        sign_if_keyed(Domain::Manifest, manifest, key)
     }
 
     /// Checks the manifest's signature, then that these are its rows.
@@ -78,7 +76,9 @@ impl Rows {
 impl<'a> FromIterator<&'a Object> for Rows {
     fn from_iter<I: IntoIterator<Item = &'a Object>>(rows: I) -> Self {
         let mut all = Self::default();
-        rows.into_iter().for_each(|row| all.push(row));
+        for row in rows {
+            all.push(row);
+        }
         all
     }
 }

@@ -29,7 +29,9 @@ impl Growing {
 
 pub fn root(leaves: &[Hash]) -> Hash {
     let mut tree = Growing::default();
-    leaves.iter().for_each(|&leaf| tree.push(leaf));
+    for &leaf in leaves {
+        tree.push(leaf);
+    }
     tree.root()
 }
 
@@ -42,17 +44,26 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(leaves: &[Hash]) -> Self {
-        let parents = |level: &Vec<Hash>| {
-            let parent = |pair: &[Hash]| pair.get(1).map_or(pair[0], |&right| Hash::node(pair[0], right));
-            (level.len() > 1).then(|| level.chunks(2).map(parent).collect())
+        let parent = |pair: &[Hash]| match pair.get(1) {
+            Some(&right) => Hash::node(pair[0], right),
+            None => pair[0],
         };
-        Self { levels: std::iter::successors(Some(leaves.to_vec()), parents).collect() }
+        let mut levels = vec![leaves.to_vec()];
+        while let Some(top) = levels.last()
+            && top.len() > 1
+        {
+            levels.push(top.chunks(2).map(parent).collect());
+        }
+        Self { levels }
     }
 
     /// The inclusion path of a leaf, from the bottom up; `None` if there is no such leaf.
     pub fn proof(&self, index: usize) -> Option<Vec<Hash>> {
+        if index >= self.levels[0].len() {
+            return None;
+        }
         let siblings = self.levels.iter().enumerate().filter_map(|(height, level)| level.get((index >> height) ^ 1));
-        (index < self.levels[0].len()).then(|| siblings.copied().collect())
+        Some(siblings.copied().collect())
     }
 }
 
@@ -61,14 +72,18 @@ pub fn includes(root: Hash, count: u64, index: u64, leaf: Hash, proof: &[Hash]) 
     if index >= count {
         return false;
     }
-    let (mut node, mut position, mut last) = (leaf, index, count - 1);
+    let mut node = leaf;
+    let mut position = index;
+    let mut last = count - 1;
     let mut siblings = proof.iter();
     while last > 0 {
-        if position ^ 1 <= last {
+        let has_sibling = (position ^ 1) <= last;
+        if has_sibling {
             let Some(&sibling) = siblings.next() else { return false };
             node = if position % 2 == 1 { Hash::node(sibling, node) } else { Hash::node(node, sibling) };
         }
-        (position, last) = (position / 2, last / 2);
+        position /= 2;
+        last /= 2;
     }
     siblings.next().is_none() && node == root
 }

@@ -48,8 +48,9 @@ pub struct Presented {
 impl Presented {
     /// Takes a receipt, its bare `signed`, a capsule, or a whole reply or digest item that has a `receipt`.
     pub fn parse(value: &Value) -> Result<Self, Malformed> {
-        let Some(receipt) = value.get("receipt").filter(|_| value.get("sig").is_none()) else {
-            return Self::parse_receipt(value);
+        let receipt = match value.get("receipt") {
+            Some(receipt) if value.get("sig").is_none() => receipt,
+            _ => return Self::parse_receipt(value),
         };
         let texts = ["markdown", "excerpt"].into_iter().filter_map(|name| value.get(name)?.as_str());
         Ok(texts.fold(Self::parse_receipt(receipt)?, Self::with_markdown))
@@ -67,7 +68,8 @@ impl Presented {
                 let Some(capsule) = capsule else { return Self::from_signed(signed, block_leaves) };
                 let mut inner = Self::from_capsule(&capsule)?;
                 // The outer `signed` is the one that a reader sees, so it is the one checked.
-                (inner.statement, inner.signed) = (read_versioned(&signed, "receipt")?, signed);
+                inner.statement = read_versioned(&signed, "receipt")?;
+                inner.signed = signed;
                 inner.leaf_lists.extend(block_leaves);
                 Ok(inner)
             }

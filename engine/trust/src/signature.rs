@@ -67,6 +67,14 @@ pub fn sign(domain: Domain, mut object: Object, key: &Key) -> Object {
     object
 }
 
+/// Without a key the object stays as it is.
+pub(crate) fn sign_if_keyed(domain: Domain, object: Object, key: Option<&Key>) -> Object {
+    match key {
+        Some(key) => sign(domain, object, key),
+        None => object,
+    }
+}
+
 /// Checks the object exactly as given, known fields or not, against the only key that the caller trusts.
 pub fn check_signature(domain: Domain, object: &Object, key: Option<&PublicKey>) -> Result<SignatureStatus, Malformed> {
     if !SIGNATURE_FIELDS.iter().any(|&name| object.contains_key(name)) {
@@ -78,7 +86,8 @@ pub fn check_signature(domain: Domain, object: &Object, key: Option<&PublicKey>)
     if text("alg")? != ALG {
         return Err(Malformed::UnsupportedAlg);
     }
-    let (key_id, sig) = (text("keyId")?, text("sig")?);
+    let key_id = text("keyId")?;
+    let sig = text("sig")?;
     let Some(key) = key.filter(|key| key.id() == key_id) else { return Ok(SignatureStatus::UnknownKey) };
     let signature = BASE64.decode(sig).ok().and_then(|bytes| Signature::from_slice(&bytes).ok());
     let holds = signature.is_some_and(|signature| key.point.verify_strict(&domain.message(object), &signature).is_ok());

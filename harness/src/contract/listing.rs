@@ -89,7 +89,8 @@ fn capabilities(path: &str, old: &Value, new: &Value) -> Found {
     let mut found = Vec::new();
     for key in keys(old, new) {
         let path = format!("{path}{key}");
-        let (old, new) = (&old[key], &new[key]);
+        let old = &old[key];
+        let new = &new[key];
         match (is_offered(old), is_offered(new)) {
             (true, true) => found.extend(capabilities(&format!("{path}."), old, new)),
             // Some SDKs declare an empty `experimental`, which promises nothing.

@@ -78,18 +78,19 @@ impl Comparison<'_> {
     fn schemas(&mut self, path: &str, old: &Value, new: &Value) {
         self.compared += 1;
         let is_open = |schema: &Value| matches!(schema, Value::Null | Value::Bool(true));
-        if self.compared > MAX_COMPARISONS || is_open(old) && is_open(new) {
+        if self.compared > MAX_COMPARISONS || (is_open(old) && is_open(new)) {
             return;
         }
         if old.is_array() || new.is_array() || *old == false || *new == false {
             return self.opaque(path, "schema", old, new);
         }
-        let followed = (dereference(self.old_root, old), dereference(self.new_root, new));
-        if followed.0.is_some() || followed.1.is_some() {
+        let old_target = dereference(self.old_root, old);
+        let new_target = dereference(self.new_root, new);
+        if old_target.is_some() || new_target.is_some() {
             let pair = (old.clone(), new.clone());
             if !self.following.contains(&pair) {
                 self.following.push(pair);
-                self.schemas(path, followed.0.as_ref().unwrap_or(old), followed.1.as_ref().unwrap_or(new));
+                self.schemas(path, old_target.as_ref().unwrap_or(old), new_target.as_ref().unwrap_or(new));
                 self.following.pop();
             }
         } else if choices(old).is_some() || choices(new).is_some() {
@@ -117,14 +118,16 @@ impl Comparison<'_> {
         let (needed, offered) = if self.role == Role::Input { (old, new) } else { (new, old) };
         let mut unused: BTreeSet<_> = (0..offered.len()).collect();
         for form in needed {
-            let trials = offered.iter().enumerate().map(|(index, candidate)| {
+            let mut trials = Vec::new();
+            for (index, candidate) in offered.iter().enumerate() {
                 let (old, new) = if self.role == Role::Input { (form, candidate) } else { (candidate, form) };
                 let start = self.found.len();
                 self.schemas(path, old, new);
-                (index, self.found.split_off(start))
-            });
-            let nearest = trials.min_by_key(|(_, found)| {
-                (found.iter().filter(|(impact, _)| *impact == Impact::Breaking).count(), found.len())
+                trials.push((index, self.found.split_off(start)));
+            }
+            let nearest = trials.into_iter().min_by_key(|(_, found)| {
+                let breaking = found.iter().filter(|(impact, _)| *impact == Impact::Breaking).count();
+                (breaking, found.len())
             });
             if let Some((index, found)) = nearest {
                 unused.remove(&index);
@@ -145,7 +148,8 @@ impl Comparison<'_> {
         self.sets(path, "type", types(old), types(new));
         self.sets(path, "enum", allowed_values(old), allowed_values(new));
         for keyword in keys(old, new) {
-            let (before, after) = (&old[keyword], &new[keyword]);
+            let before = &old[keyword];
+            let after = &new[keyword];
             let is_lower = LOWER_BOUNDS.contains(&keyword);
             if is_lower || UPPER_BOUNDS.contains(&keyword) {
                 let unbounded = match keyword {
@@ -158,7 +162,7 @@ impl Comparison<'_> {
                     let effect = if (to > from) == is_lower { Effect::Narrows } else { Effect::Widens };
                     self.effect(effect, path, &transition(keyword, before, after));
                 }
-            } else if OPAQUE.contains(&keyword) || keyword == "uniqueItems" && (*before == true || *after == true) {
+            } else if OPAQUE.contains(&keyword) || (keyword == "uniqueItems" && (*before == true || *after == true)) {
                 self.opaque(path, keyword, before, after);
             }
         }
@@ -181,7 +185,7 @@ impl Comparison<'_> {
         };
         let missing = |from: &[Value], within: &[Value]| -> Vec<String> {
             let is_within = |item: &Value| {
-                within.contains(item) || keyword == "type" && item == "integer" && within.contains(&json!("number"))
+                within.contains(item) || (keyword == "type" && item == "integer" && within.contains(&json!("number")))
             };
             from.iter().filter(|item| !is_within(item)).map(Value::to_string).collect()
         };
@@ -199,7 +203,8 @@ impl Comparison<'_> {
 
     fn properties(&mut self, path: &str, old: &Value, new: &Value) {
         let below = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
-        let (was_required, is_required) = (required(old), required(new));
+        let was_required = required(old);
+        let is_required = required(new);
         let mut names = keys(&old["properties"], &new["properties"]);
         names.extend(was_required.union(&is_required));
         for name in names {
@@ -219,7 +224,8 @@ impl Comparison<'_> {
                 }
             }
         }
-        let (before, after) = (&old["additionalProperties"], &new["additionalProperties"]);
+        let before = &old["additionalProperties"];
+        let after = &new["additionalProperties"];
         match (*before == false, *after == false) {
             (false, false) => self.schemas(&below("*"), before, after),
             (false, true) => self.effect(Effect::Narrows, path, "no longer allows unlisted fields"),

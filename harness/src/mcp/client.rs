@@ -28,7 +28,7 @@ use super::{
 };
 
 /// How long output is still read after a server's exit. A child of its own may keep the pipe open.
-const LAST_OUTPUT: Duration = Duration::from_millis(200);
+const MAX_OUTPUT_WAIT: Duration = Duration::from_millis(200);
 /// How often a server may answer one request with more questions.
 const MAX_ROUNDS: usize = 32;
 
@@ -166,7 +166,7 @@ impl Client {
         drop(self.outgoing);
         if let Some(mut process) = self.process {
             process.wait().await.ok();
-            tokio::time::timeout(LAST_OUTPUT, self.reader).await.ok();
+            tokio::time::timeout(MAX_OUTPUT_WAIT, self.reader).await.ok();
         } else {
             self.reader.await.ok();
         }
@@ -174,9 +174,9 @@ impl Client {
     }
 
     /// The same, but a server that takes longer is killed.
-    pub(crate) async fn close_within(self, patience: Duration) -> Result<()> {
+    pub(crate) async fn close_within(self, max_wait: Duration) -> Result<()> {
         let inbox = self.inbox.clone();
-        tokio::time::timeout(patience, self.close()).await.unwrap_or_else(|_| lock(&inbox).breach())
+        tokio::time::timeout(max_wait, self.close()).await.unwrap_or_else(|_| lock(&inbox).breach())
     }
 
     pub async fn kill(self) -> Result<()> {

@@ -46,7 +46,7 @@ impl Question {
     }
 }
 
-/// Clones share one memory, which so outlives a restart of the server.
+/// Clones share one memory, so that it outlives a restart of the server.
 #[derive(Clone, Default)]
 pub struct Host(Arc<Mutex<Memory>>);
 

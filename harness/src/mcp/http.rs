@@ -33,7 +33,7 @@ const MAX_REDIRECTS: usize = 5;
 /// Before a closed stream is opened again, unless the server names a time.
 const RECONNECT_DELAY: Duration = Duration::from_millis(250);
 /// How long requests are held back for the server's own stream to open. Some send no header before the first event.
-const LISTEN_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_LISTEN_WAIT: Duration = Duration::from_secs(1);
 
 type Result<T, E = ClientError> = std::result::Result<T, E>;
 
@@ -85,7 +85,7 @@ impl Session {
                     drop(opened);
                     session.report(session.listen(stream).await);
                 });
-                timeout(LISTEN_PATIENCE, is_open).await.ok();
+                timeout(MAX_LISTEN_WAIT, is_open).await.ok();
             }
         }
         streams.shutdown().await;

@@ -45,7 +45,10 @@ impl Inbox {
     }
 
     pub fn health(&self) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)
+        match &self.failure {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Any failure but the server's end, which is no fault when nothing more is asked of it.
@@ -71,7 +74,11 @@ impl Inbox {
             Ok(message) => vec![message],
             Err(_) => return Err(ClientError::NotMcp(shown(&String::from_utf8_lossy(bytes).into()))),
         };
-        messages.into_iter().filter_map(|message| self.take(message).transpose()).collect()
+        let mut responses = Vec::new();
+        for message in messages {
+            responses.extend(self.take(message)?);
+        }
+        Ok(responses)
     }
 
     fn take(&mut self, message: Value) -> Result<Option<Value>> {

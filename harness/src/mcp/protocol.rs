@@ -43,7 +43,8 @@ pub fn check(version: Version, part: Part, value: &Value) -> Result<(), ClientEr
         Part::Error => ("error", "a response"),
         Part::Params(method) => ("params", method.as_str()),
     };
-    (schema.check(name, value))
+    schema
+        .check(name, value)
         .map_err(|fault| ClientError::Protocol(format!("in {message} under MCP {}, {fault}", version.name())))
 }
 
@@ -198,7 +199,8 @@ fn media(version: Version) -> Vec<(&'static str, Value)> {
 fn block(kinds: Vec<(&str, Value)>) -> Value {
     let names: Vec<_> = kinds.iter().map(|(name, _)| name).collect();
     let mut schema = object(json!({"type": {"enum": names}}), json!({"annotations": annotations()}));
-    schema["allOf"] = (kinds.iter())
+    schema["allOf"] = kinds
+        .iter()
         .map(|(name, rules)| json!({"if": required(json!({"type": {"const": name}})), "then": rules}))
         .collect();
     schema

@@ -19,9 +19,6 @@ use crate::{
     mcp::{ClientError, Endpoint, Link},
 };
 
-/// How long the server may go on after its client has left.
-const FAREWELL: Duration = Duration::from_secs(5);
-
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
     #[error("{0}")]
@@ -83,7 +80,7 @@ pub async fn record(
                 to_client.write_all(&message).await?;
                 to_client.flush().await?;
             }
-            () = tokio::time::sleep(FAREWELL), if outgoing.is_none() => break,
+            () = tokio::time::sleep(launch::MAX_EXIT_WAIT), if outgoing.is_none() => break,
         }
     }
     writer.save(&mut transcript)

@@ -86,7 +86,8 @@ fn is_secret(name: &str, value: &str) -> bool {
 
 /// Text with a placeholder for each secret, and its own braces doubled.
 fn template(text: &str, secrets: &[(String, String)]) -> String {
-    let present: Vec<_> = (secrets.iter())
+    let present: Vec<_> = secrets
+        .iter()
         .flat_map(|(name, secret)| spellings(secret).into_iter().map(move |spelling| (name, spelling)))
         .filter(|(_, spelling)| text.contains(spelling))
         .collect();

@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
     fn suite_file(&self) -> io::Result<String> {
         Ok(match &self.server {
             Server::Command(words) => {
-                self.line("server", &json!(words)) + &self.line("cwd", &json!(way_back(self.folder)?))
+                self.line("server", &json!(words)) + &self.line("cwd", &json!(current_folder_from(self.folder)?))
             }
             Server::Url(url) => self.line("server", &json!(url)) + &self.line("headers", &json!(self.config.headers)),
         })
@@ -127,7 +127,7 @@ impl<'a> Writer<'a> {
         snapshots.check(file, value).map_err(|problem| self.unwritable(problem.message))
     }
 
-    /// Nothing, for a value that says nothing.
+    /// `key = value`, or nothing if the value is null or empty.
     fn line(&self, key: &str, value: &Value) -> String {
         if [Value::Null, json!({}), json!([])].contains(value) {
             return String::new();
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
 }
 
 /// The current folder as seen from `folder`. It is relative if `folder` is inside it, so that both can move together.
-fn way_back(folder: &Path) -> io::Result<String> {
+fn current_folder_from(folder: &Path) -> io::Result<String> {
     let current = std::env::current_dir()?.canonicalize()?;
     let way: PathBuf = match folder.canonicalize()?.strip_prefix(&current) {
         Ok(inside) => inside.components().map(|_| Component::ParentDir).collect(),

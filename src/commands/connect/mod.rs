@@ -66,10 +66,11 @@ impl Connect {
                 cause.trim_end()
             ))
         })?;
-        terminal::say(match changed {
-            true => format!("Added {SERVER_NAME} to {}. Restart {title} to use it.", file.display()),
-            false => format!("{} already has {SERVER_NAME}.", file.display()),
-        })?;
+        if changed {
+            terminal::say(format_args!("Added {SERVER_NAME} to {}. Restart {title} to use it.", file.display()))?;
+        } else {
+            terminal::say(format_args!("{} already has {SERVER_NAME}.", file.display()))?;
+        }
         pull_models(&sets, variables).await?;
         Ok(ExitCode::SUCCESS)
     }
@@ -111,7 +112,8 @@ impl Connect {
     }
 }
 
-/// The host starts the server in a folder of its own choice, and shows nobody that a folder is missing.
+/// Makes a setting's paths absolute, since the host starts the server in a folder of its own choice. A missing path is
+/// refused here, since the host would not show the server's complaint.
 fn with_full_paths(variable: (String, String)) -> Result<(String, String), Stop> {
     let (name, value) = settings::with_paths(variable.clone(), settings::at_home);
     // The host fills in a `${…}` itself.
@@ -124,7 +126,7 @@ fn with_full_paths(variable: (String, String)) -> Result<(String, String), Stop>
     if let Some(missing) = paths.find(|path| !is_made_on_need && !path.exists() && !is_program_name(path)) {
         return Err(Stop::usage(format_args!("{name}: {} does not exist", missing.display())));
     }
-    let from_here = |path: &Path| std::path::absolute(path).ok().filter(|_| is_made_on_need || path.exists());
+    let from_here = |path: &Path| if is_made_on_need || path.exists() { std::path::absolute(path).ok() } else { None };
     Ok(settings::with_paths((name, value), from_here))
 }
 

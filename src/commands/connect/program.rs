@@ -12,7 +12,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// This one. If it lies in a cache, as it does under `uvx` and `npx`, it is a copy that is yet to be made.
+    /// If this program lies in a cache, as under `uvx` and `npx`, `lasting` is where `keep` will copy it.
     pub fn find() -> io::Result<Self> {
         let running = env::current_exe()?;
         let lasting = match dirs::data_local_dir() {
@@ -42,7 +42,8 @@ fn is_cached(program: &Path) -> bool {
         return false;
     }
     // On Windows, the folder for caches is that of installed programs too.
-    let caches = [dirs::cache_dir().filter(|_| !cfg!(windows)), Some(env::temp_dir())];
+    let user_cache = if cfg!(windows) { None } else { dirs::cache_dir() };
+    let caches = [user_cache, Some(env::temp_dir())];
     let caches: Vec<_> = caches.into_iter().flatten().filter_map(|folder| folder.canonicalize().ok()).collect();
     program.ancestors().any(|folder| {
         // A virtual environment has the tag too, but is removed only on purpose.

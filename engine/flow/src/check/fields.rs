@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
         other: NodeId,
         span: &Span,
     ) -> Option<NodeId> {
-        let outer = |opener: &Option<NodeId>| Some(self.nodes[self.nodes[(*opener)?].inputs[0]].within);
+        let outer = |opener: &Option<NodeId>| opener.map(|opener| self.around(opener));
         let mut around_input = std::iter::successors(Some(self.nodes[input].within), outer);
         if !around_input.any(|opener| opener == self.nodes[other].within) {
             let mistake =

@@ -122,7 +122,7 @@ impl<'a> Checker<'a> {
         for (name, node) in &unused {
             self.named_node(scope, &node.with((*name).clone()));
         }
-        // After another mistake these are usually its echo.
+        // After another mistake, an unused node or argument is usually only a result of it.
         if self.mistakes.len() == earlier_mistakes {
             for (name, node) in unused {
                 let mistake = spec.mistake(&node.span, format!("`{name}` does not lead to the reply"));
@@ -131,7 +131,9 @@ impl<'a> Checker<'a> {
             self.report_unread_arguments(scope);
         }
         self.inlining.pop();
-        Some((reply.filter(|reply| !reply.is_empty())?, fields.into_iter().collect::<Option<_>>()?))
+        let reply = reply.filter(|reply| !reply.is_empty())?;
+        let fields = fields.into_iter().collect::<Option<_>>()?;
+        Some((reply, fields))
     }
 
     fn report_unread_arguments(&mut self, scope: &Scope) {
@@ -169,7 +171,8 @@ impl<'a> Checker<'a> {
 
     /// Checks them all, even after one has failed.
     fn named_nodes(&mut self, scope: &mut Scope<'a>, names: &[At<String>]) -> Option<Vec<NodeId>> {
-        names.iter().map(|name| self.named_node(scope, name)).collect::<Vec<_>>().into_iter().collect()
+        let nodes: Vec<_> = names.iter().map(|name| self.named_node(scope, name)).collect();
+        nodes.into_iter().collect()
     }
 
     fn named_node(&mut self, scope: &mut Scope<'a>, name: &At<String>) -> Option<NodeId> {
@@ -241,17 +244,22 @@ impl<'a> Checker<'a> {
         let id = self.nodes.len();
         let outer = inputs.first().and_then(|&input| self.nodes[input].within);
         let mut conditional = inputs.iter().any(|&input| self.nodes[input].conditional);
-        let within = match step {
-            Step::FanOut { .. } | Step::LoopStart { .. } => Some(id),
-            Step::Gather | Step::LoopEnd { .. } => outer.and_then(|opener| {
-                let opener = &self.nodes[opener];
-                conditional |= opener.conditional;
-                self.nodes[opener.inputs[0]].within
-            }),
+        let within = match (&step, outer) {
+            (Step::FanOut { .. } | Step::LoopStart { .. }, _) => Some(id),
+            (Step::Gather | Step::LoopEnd { .. }, Some(opener)) => {
+                conditional |= self.nodes[opener].conditional;
+                self.around(opener)
+            }
             _ => outer,
         };
         self.nodes.push(Node { name: name.to_owned(), step, inputs, when: Vec::new(), output, within, conditional });
         id
+    }
+
+    /// The fan-out or loop around the one that `opener` opens.
+    fn around(&self, opener: NodeId) -> Option<NodeId> {
+        let input = self.nodes[opener].inputs[0];
+        self.nodes[input].within
     }
 
     fn report(&mut self, mistake: Mistake) {

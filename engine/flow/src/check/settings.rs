@@ -9,7 +9,7 @@ use super::{
     node::{Draft, Target},
 };
 use crate::{
-    FOLDER, Library, Mistake, Param, Spec,
+    FOLDER, Json, Library, Mistake, Param, Spec,
     plan::Source,
     spec::{Action, At, NodeSpec},
 };
@@ -26,7 +26,11 @@ impl Library {
         let mut visible: IndexMap<_, _> = spec.declared_args().collect();
         outer.push(&spec.header.name);
         for node in spec.nodes.values().map(|node| &node.value) {
-            let ((Some(Action::Part(name)), _) | (_, Some(name))) = (&node.action, &node.forward) else { continue };
+            let name = match (&node.action, &node.forward) {
+                (Some(Action::Part(part)), _) => part,
+                (_, Some(tool)) => tool,
+                _ => continue,
+            };
             if outer.contains(&name.value.as_str()) {
                 continue;
             }
@@ -43,8 +47,12 @@ impl Library {
 }
 
 impl NodeSpec {
+    fn setting(&self, name: &str) -> Option<&At<Json>> {
+        self.settings.iter().find(|(key, _)| key.value == name).map(|(_, written)| written)
+    }
+
     fn sets(&self, name: &str) -> bool {
-        self.settings.iter().any(|(key, _)| key.value == name)
+        self.setting(name).is_some()
     }
 
     fn brings(&self, name: &str) -> bool {
@@ -85,12 +93,14 @@ impl<'a> Checker<'a> {
         let mut sources = Vec::new();
         for (&name, &param) in params {
             if matches!(target, Target::Operator(operator) if operator.fixed.contains(&name)) {
-                sources.extend(self.fixed_setting(scope, draft, name, param).map(|source| (name.to_owned(), source)));
+                if let Some(source) = self.fixed_setting(scope, draft, name, param) {
+                    sources.push((name.to_owned(), source));
+                }
                 continue;
             }
             let by_element = draft.element_as.as_deref() == Some(name);
-            let source = match node.settings.iter().find(|(key, _)| key.value == name) {
-                Some((_, written)) => {
+            let source = match node.setting(name) {
+                Some(written) => {
                     let source = self.source(scope, name, param, written);
                     if let (Target::Operator(operator), Source::Literal(value)) = (target, &source)
                         && let Err(problem) = (operator.check_setting)(name, value)
@@ -125,8 +135,8 @@ impl<'a> Checker<'a> {
     /// See [`crate::Operator::FIXED`].
     fn fixed_setting(&mut self, scope: &mut Scope<'a>, draft: &Draft, name: &str, param: &Param) -> Option<Source> {
         let spec = scope.spec;
-        let value = match draft.written.value.settings.iter().find(|(key, _)| key.value == name) {
-            Some((_, written)) => match self.source(scope, name, param, written) {
+        let value = match draft.written.value.setting(name) {
+            Some(written) => match self.source(scope, name, param, written) {
                 Source::Literal(value) => value,
                 _ => {
                     let mistake = spec.mistake(&written.span, format!("`{name}` has to be written out in the spec"));

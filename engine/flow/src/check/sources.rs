@@ -40,11 +40,8 @@ impl<'a> Checker<'a> {
             Json::String(text) => match argument_name(text) {
                 Some(name) => return self.argument(scope, name, span).map_or(Self::UNKNOWN, |(source, _)| source),
                 // `$$` writes a dollar sign before a word.
-                None => {
-                    return Source::Literal(
-                        text.strip_prefix('$').filter(|rest| rest.starts_with('$')).unwrap_or(text).into(),
-                    );
-                }
+                None if text.starts_with("$$") => return Source::Literal(text[1..].into()),
+                None => return Source::Literal(value.clone()),
             },
             Json::Array(items) => Source::Array(items.iter().map(|item| self.template(scope, item, span)).collect()),
             Json::Object(entries) => Source::Table(
@@ -87,34 +84,45 @@ impl<'a> Checker<'a> {
 
     /// `"$a"` (is set), `["$a", "$b"]` (either is), or `{ a = "x", b = ["y", "z"], c = false }` (all hold).
     pub(super) fn conditions(&mut self, scope: &mut Scope<'a>, when: &At<Json>) -> Vec<Condition> {
-        let one_or_many = |value: &Json| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
-        let Json::Object(entries) = &when.value else {
-            let names = one_or_many(&when.value);
-            let tests = names.iter().filter_map(|name| match name.as_str().and_then(argument_name) {
-                Some(name) => Some((self.argument(scope, name, &when.span)?.0, true.into())),
-                None => self.fail(
-                    scope.spec.mistake(&when.span, "`when` takes \"$name\", a list of those, or { name = value }"),
-                ),
-            });
-            return vec![Condition(tests.collect())];
-        };
-        let conditions = tests_of(entries).into_iter().filter_map(|(name, wanted)| {
-            let (source, param) = self.argument(scope, &name, &when.span)?;
-            let tests = one_or_many(wanted).into_iter().filter_map(|wanted| {
+        let Json::Object(entries) = &when.value else { return vec![self.any_is_set(scope, when)] };
+        let mut conditions = Vec::new();
+        for (name, wanted) in tests_of(entries) {
+            let Some((source, param)) = self.argument(scope, &name, &when.span) else { continue };
+            let mut tests = Vec::new();
+            for wanted in one_or_many(wanted).iter().cloned() {
                 let checked = if wanted.is_boolean() { Ok(wanted) } else { param.check(wanted) };
                 match checked {
-                    Ok(wanted) => Some((source.clone(), wanted)),
-                    Err(problem) => self.fail(scope.spec.mistake(&when.span, format!("`{name}` {problem}"))),
+                    Ok(wanted) => tests.push((source.clone(), wanted)),
+                    Err(problem) => self.report(scope.spec.mistake(&when.span, format!("`{name}` {problem}"))),
                 }
-            });
-            Some(Condition(tests.collect()))
-        });
-        conditions.collect()
+            }
+            conditions.push(Condition(tests));
+        }
+        conditions
+    }
+
+    fn any_is_set(&mut self, scope: &mut Scope<'a>, when: &At<Json>) -> Condition {
+        let mut tests = Vec::new();
+        for written in one_or_many(&when.value) {
+            let Some(name) = written.as_str().and_then(argument_name) else {
+                let message = "`when` takes \"$name\", a list of those, or { name = value }";
+                self.report(scope.spec.mistake(&when.span, message));
+                continue;
+            };
+            if let Some((source, _)) = self.argument(scope, name, &when.span) {
+                tests.push((source, true.into()));
+            }
+        }
+        Condition(tests)
     }
 
     pub(super) fn count(&mut self, scope: &mut Scope<'a>, name: &str, written: &At<Json>, max: u64) -> Source {
         self.source(scope, name, &Param::integer(0, max), written)
     }
+}
+
+fn one_or_many(value: &Json) -> &[Json] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 pub(super) fn argument_name(text: &str) -> Option<&str> {

@@ -155,7 +155,7 @@ impl Plan {
     pub fn input_schema(&self) -> Object {
         let properties: Object = self.args.iter().map(|(name, param)| (name.clone(), param.schema().into())).collect();
         let required: Vec<_> = self.args.iter().filter(|(_, param)| param.required).map(|(name, _)| name).collect();
-        let required = (!required.is_empty()).then_some(required);
+        let required = if required.is_empty() { None } else { Some(required) };
         crate::object(json!({ "type": "object", "properties": properties, "required": required }))
     }
 
@@ -170,7 +170,8 @@ impl Plan {
     /// See [`crate::Operator::NEEDS`].
     pub(crate) fn needs(&self, extra: &str, arguments: &Object) -> bool {
         self.operators().any(|(_, operator, settings)| {
-            let may_be_set = |wanted| settings.iter().any(|(name, it)| name == wanted && it.may_be_set(arguments));
+            let may_be_set =
+                |wanted| settings.iter().any(|(name, source)| name == wanted && source.may_be_set(arguments));
             operator.needs.iter().any(|need| need.extra == extra && need.with.is_none_or(may_be_set))
         })
     }

@@ -101,7 +101,11 @@ impl Parser {
                 "args" => node.brings = Some(self.names(value)),
                 "except" => node.except = self.names(value),
                 "forward" => node.forward = self.typed(value),
-                _ => node.settings.extend(self.typed(value).map(|value| (key, value))),
+                _ => {
+                    if let Some(value) = self.typed(value) {
+                        node.settings.push((key, value));
+                    }
+                }
             }
         }
         if actions != 1 {
@@ -196,9 +200,13 @@ impl Parser {
 
     fn typed<T: DeserializeOwned>(&mut self, value: Toml) -> Option<At<T>> {
         let span = value.span();
-        let parsed = T::deserialize(value.into_deserializer());
-        let value = parsed.map_err(|error| self.mistakes.push(self.toml_mistake(&error, &span))).ok()?;
-        Some(At { value, span })
+        match T::deserialize(value.into_deserializer()) {
+            Ok(value) => Some(At { value, span }),
+            Err(error) => {
+                self.mistakes.push(self.toml_mistake(&error, &span));
+                None
+            }
+        }
     }
 
     fn toml_mistake(&self, error: &toml::de::Error, otherwise: &Span) -> Mistake {

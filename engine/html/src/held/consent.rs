@@ -12,6 +12,11 @@ const MAX_LABEL_BYTES: usize = 100;
 const MAX_CANDIDATES: usize = 8;
 /// What a wall may say beside its request and its headings, such as the site's name.
 const MAX_OTHER_BYTES: usize = 12;
+/// An element of more nodes is no button.
+const MAX_CONTROL_NODES: u32 = 12;
+/// How many elements around a button may be its request, and how many nodes of each are read.
+const MAX_ANCESTORS: usize = 8;
+const MAX_READ_NODES: usize = 100;
 
 impl View<'_> {
     pub(super) fn is_consent_wall(&self) -> bool {
@@ -27,8 +32,8 @@ impl View<'_> {
 
     /// The label of the button that refuses consent, on a wall or a banner.
     pub fn consent_refusal(&self) -> Option<String> {
-        let mut controls = self.requests().flat_map(|request| self.controls_in(request));
-        controls.find_map(|(_, label)| Some(label).filter(|label| refuses(&Words::of(label))))
+        let controls = self.requests().flat_map(|request| self.controls_in(request));
+        controls.map(|(_, label)| label).find(|label| refuses(&Words::of(label)))
     }
 
     /// For each button that accepts, the smallest element around it that speaks of tracking.
@@ -40,18 +45,18 @@ impl View<'_> {
         });
         let speaks_of_tracking = move |&element: &NodeId| {
             let texts = dom.descendants(element).filter(|&node| dom.is_text(Some(node)) && self.is_shown(node));
-            let mut prose = texts.filter(|&text| !self.is_in(text, &["a", "button"])).take(100);
+            let mut prose = texts.filter(|&text| !self.is_in(text, &["a", "button"])).take(MAX_READ_NODES);
             prose.any(|text| Words::of(dom.text(text).unwrap_or_default()).has(&TRACKING))
         };
         accepting
             .take(MAX_CANDIDATES)
-            .filter_map(move |(button, _)| dom.ancestors(button).take(8).find(speaks_of_tracking))
+            .filter_map(move |(button, _)| dom.ancestors(button).take(MAX_ANCESTORS).find(speaks_of_tracking))
     }
 
     /// The buttons and links that are shown in an element, with their labels.
     fn controls_in(&self, element: NodeId) -> impl Iterator<Item = (NodeId, String)> + '_ {
         let dom = self.dom;
-        let is_small = |node: NodeId| dom.end(node).0 - node.0 <= 12;
+        let is_small = |node: NodeId| dom.end(node).0 - node.0 <= MAX_CONTROL_NODES;
         let controls = dom
             .descendants(element)
             .filter(move |&node| (dom.tag(node) == "a" || self.is_button(node)) && is_small(node));
@@ -74,7 +79,8 @@ impl View<'_> {
             let bytes = dom.text(text).unwrap_or_default().trim().len();
             let own_block = dom.ancestors(text).find(|&outer| is_block_level(dom, outer)).unwrap_or(text);
             if block.replace(own_block) != Some(own_block) {
-                let texts = (own_block.0..dom.end(own_block).0).take(100).filter_map(|node| dom.text(NodeId(node)));
+                let texts =
+                    (own_block.0..dom.end(own_block).0).take(MAX_READ_NODES).filter_map(|node| dom.text(NodeId(node)));
                 is_on_tracking = Words::of(&texts.collect::<String>()).has(&TRACKING);
             }
             if dom.contains(request, text) {

@@ -46,11 +46,11 @@ impl<'a> Controls<'a> {
             && !self.target_of(button).is_some_and(|target| self.view.is_filled(target))
             && self.view.is_shown(button)
             && self.view.follows_content(button);
-        holds_back.then(|| self.pressing(Kind::Button, button, label))
+        if holds_back { Some(self.pressing(Kind::Button, button, label)) } else { None }
     }
 
     /// The tabs of a row whose panels are empty or missing.
-    pub fn tabs(&self, row: NodeId, most: usize) -> Vec<More> {
+    pub fn tabs(&self, row: NodeId, max_tabs: usize) -> Vec<More> {
         let View { dom, base, .. } = self.view;
         let has_role = |node, role| dom.attr(node, "role") == Some(role);
         let tabs: Vec<_> = dom.descendants(row).filter(|&node| has_role(node, "tab")).collect();
@@ -62,7 +62,7 @@ impl<'a> Controls<'a> {
             let panel = self.target_of(tab).or(in_order);
             dom.attr(tab, "aria-selected") != Some("true") && !panel.is_some_and(|panel| self.view.is_filled(panel))
         };
-        let held: Vec<_> = tabs.iter().enumerate().filter(is_held_back).map(|(_, &tab)| tab).take(most).collect();
+        let held: Vec<_> = tabs.iter().enumerate().filter(is_held_back).map(|(_, &tab)| tab).take(max_tabs).collect();
         // Without a panel that is content, they are a menu, a filter or the dots of a carousel.
         let mut known_panels = panels.iter().copied().chain(tabs.iter().filter_map(|&tab| self.target_of(tab)));
         let is_content =
@@ -96,7 +96,7 @@ impl<'a> Controls<'a> {
                 _ => (name == WATCHED || is_named_endless(name)) && self.ends_list(last_text),
             })
         };
-        near.any(is_endless).then(More::scroll)
+        if near.any(is_endless) { Some(More::scroll()) } else { None }
     }
 
     /// An article's paragraphs are no list: what loads below them is an advertisement, or the next article.

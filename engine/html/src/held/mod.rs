@@ -28,7 +28,7 @@ use crate::dom::{Dom, NodeId};
 
 /// Each find may cost a pass over the page, so the search ends at this many.
 const MAX_FINDS: usize = 24;
-/// So does each row of tabs that is looked into.
+/// Each row of tabs that is looked into may cost a pass over the page too.
 const MAX_TAB_ROWS: usize = 64;
 
 #[derive(Debug, Default)]

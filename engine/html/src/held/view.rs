@@ -101,7 +101,7 @@ impl<'a> View<'a> {
             gap += dom.text(text).unwrap_or_default().trim().len();
             // A heading that was dropped starts something else, such as related articles.
             let starts_other = self.is_in(text, &HEADINGS)
-                && dom.parent(text).and_then(|it| dom.parent(it)).is_some_and(|outer| !self.main.keeps(outer));
+                && dom.parent(text).and_then(|parent| dom.parent(parent)).is_some_and(|outer| !self.main.keeps(outer));
             if gap > MAX_GAP_BYTES || starts_other {
                 break;
             }

@@ -15,11 +15,18 @@ const LANGUAGES: &str = "bash c clojure console cpp csharp css dart diff dockerf
 const NO_LANGUAGE: [&str; 9] =
     ["none", "text", "txt", "plain", "plaintext", "default", "auto", "undefined", "nohighlight"];
 
+/// How many nodes of a `<code>` are searched for a line ending.
+const MAX_SAMPLED_NODES: usize = 400;
+/// A label above the code, such as "Python" or "Copy code", is shorter than this and fewer nodes away.
+const MAX_LABEL_BYTES: usize = 24;
+const MAX_LABEL_REACH: u32 = 40;
+const MAX_LANGUAGE_BYTES: usize = 24;
+
 impl Renderer<'_> {
     pub(super) fn inline_code(&mut self, node: NodeId) {
         let dom = self.dom;
         let has_lines = || {
-            let sample = || dom.descendants(node).take(400);
+            let sample = || dom.descendants(node).take(MAX_SAMPLED_NODES);
             let shows_lines = || {
                 declared(dom, node).is_some()
                     || dom.parent(node).into_iter().chain([node]).any(|node| keeps_lines(dom, node))
@@ -57,7 +64,9 @@ impl Renderer<'_> {
         self.end_paragraph();
         let mut language = language(self.dom, parts[0]);
         while let Some(label) = self.take_label(node, language.as_deref()) {
-            language = language.or(Some(label).filter(|label| is_known(label)));
+            if language.is_none() && is_known(&label) {
+                language = Some(label);
+            }
         }
         if let Some(block) = compose::code(&language.unwrap_or_default(), &listing.text) {
             self.emit(block, node);
@@ -66,12 +75,14 @@ impl Renderer<'_> {
 
     /// Takes back a line of the bar above the code, if it only names the language or offers to copy.
     fn take_label(&mut self, code: NodeId, language: Option<&str>) -> Option<String> {
-        let last = self.blocks[self.nests.last().copied().unwrap_or(0)..].last().filter(|last| last.text.len() < 24)?;
+        let nest_start = self.nests.last().copied().unwrap_or(0);
+        let last = self.blocks[nest_start..].last().filter(|last| last.text.len() < MAX_LABEL_BYTES)?;
         let label = last.text.to_ascii_lowercase();
         let name = ["copy to clipboard", "copy code", "copy"].iter().find_map(|offer| label.strip_suffix(offer));
         let name = name.unwrap_or(&label).trim();
-        let is_in_bar =
-            last.element.is_some_and(|bar| self.dom.tag(NodeId(bar)) != "p" && code.0.saturating_sub(bar) < 40);
+        let is_in_bar = last
+            .element
+            .is_some_and(|bar| self.dom.tag(NodeId(bar)) != "p" && code.0.saturating_sub(bar) < MAX_LABEL_REACH);
         if !is_in_bar || !(name.is_empty() || Some(name) == language || is_known(name)) {
             return None;
         }
@@ -79,13 +90,13 @@ impl Renderer<'_> {
         Some(name.to_owned())
     }
 
-    /// Outside a `<pre>` the source's own line endings and indentation, which are `laid_out`, do not show.
+    /// With `laid_out`, elements make the lines, and the source's own line endings and indentation do not show.
     fn read_code(&mut self, node: NodeId, laid_out: bool, listing: &mut Listing) {
         let dom = self.dom;
         if let Some(text) = dom.text(node) {
             let follows_break = dom.previous_sibling(node).is_some_and(|previous| dom.tag(previous) == "br");
             if !(laid_out && text.contains('\n') && text.trim_ascii().is_empty()) {
-                listing.push(text.strip_prefix('\n').filter(|_| follows_break).unwrap_or(text));
+                listing.push(if follows_break { without_first_break(text) } else { text });
             }
             return;
         }
@@ -108,9 +119,8 @@ impl Renderer<'_> {
         // Beside the lines of a listing stand only its tooltips.
         let is_line_box = |child| dom.tag(child) == "div" && dom.classes(child).any(|class| class == "line");
         let has_line_boxes = laid_out && dom.first_child(node).is_some_and(is_line_box);
-        for child in
-            self.kept_children(node).filter(|&child| !has_line_boxes || dom.tag(child) != "div" || is_line_box(child))
-        {
+        let is_tooltip = |child| has_line_boxes && dom.tag(child) == "div" && !is_line_box(child);
+        for child in self.kept_children(node).filter(|&child| !is_tooltip(child)) {
             self.read_code(child, laid_out && dom.tag(node) != "pre", listing);
         }
         let is_empty_line = listing.text.len() == start && listing.text.ends_with('\n');
@@ -152,13 +162,21 @@ struct Listing {
 impl Listing {
     fn push(&mut self, text: &str) {
         let was_ended = std::mem::take(&mut self.line_was_ended);
-        push_verbatim(&mut self.text, text.strip_prefix('\n').filter(|_| was_ended).unwrap_or(text));
+        push_verbatim(&mut self.text, if was_ended { without_first_break(text) } else { text });
     }
 }
 
-fn keeps_lines(dom: &Dom, node: NodeId) -> bool {
-    let style = dom.attr(node, "style").unwrap_or_default();
+fn without_first_break(text: &str) -> &str {
+    text.strip_prefix('\n').unwrap_or(text)
+}
+
+/// Whether a `style` attribute makes line endings show.
+pub fn is_preformatted(style: &str) -> bool {
     style.split_once("white-space:").is_some_and(|(_, how)| how.trim_start().starts_with("pre"))
+}
+
+fn keeps_lines(dom: &Dom, node: NodeId) -> bool {
+    dom.attr(node, "style").is_some_and(is_preformatted)
         || dom.classes(node).any(|class| class.starts_with("whitespace-pre") || class == "hljs")
 }
 
@@ -178,8 +196,9 @@ fn language(dom: &Dom, node: NodeId) -> Option<String> {
     let name =
         own.or_else(|| wrappers.filter_map(|outer| declared(dom, outer)).find(|name| !is_human_language(name)))?;
     let name = name.to_ascii_lowercase();
-    let is_name = name.len() <= 24 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+#-_.".contains(&byte));
-    (is_name && !NO_LANGUAGE.contains(&&*name)).then_some(name)
+    let is_name = name.len() <= MAX_LANGUAGE_BYTES
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+#-_.".contains(&byte));
+    if is_name && !NO_LANGUAGE.contains(&name.as_str()) { Some(name) } else { None }
 }
 
 fn declared(dom: &Dom, node: NodeId) -> Option<&str> {
@@ -191,12 +210,14 @@ fn declared(dom: &Dom, node: NodeId) -> Option<&str> {
             .find_map(|prefix| str::strip_prefix(class, prefix));
         Some(name.unwrap_or(class).trim_end_matches(';')).filter(|name| is_known(name))
     };
+    let in_attribute =
+        ["data-lang", "data-language", "data-code-language"].iter().find_map(|name| dom.attr(node, name));
+    if let Some(name) = in_attribute.or_else(|| dom.classes(node).find_map(prefixed)) {
+        return if name.is_empty() { None } else { Some(name) };
+    }
     let is_code = matches!(dom.tag(node), "pre" | "code")
         || dom.classes(node).any(|class| class.contains("highlight") || class == "mermaid");
-    (["data-lang", "data-language", "data-code-language"].iter().find_map(|name| dom.attr(node, name)))
-        .or_else(|| dom.classes(node).find_map(prefixed))
-        .or_else(|| dom.classes(node).filter(|_| is_code).find_map(bare))
-        .filter(|name| !name.is_empty())
+    if is_code { dom.classes(node).find_map(bare) } else { None }
 }
 
 fn is_known(name: &str) -> bool {

@@ -26,7 +26,9 @@ impl Renderer<'_> {
                 "dt" if self.place == Place::Paragraph && self.selection.keeps(child) => {
                     self.boundary();
                     if std::mem::take(&mut is_defined) {
-                        terms.drain(..).for_each(|term| self.close_entry(term));
+                        for term in terms.drain(..) {
+                            self.close_entry(term);
+                        }
                     }
                     terms.push(self.blocks.len());
                     self.node(child);
@@ -44,7 +46,9 @@ impl Renderer<'_> {
         }
         self.boundary();
         if is_defined || terms.len() == 1 {
-            terms.into_iter().for_each(|term| self.close_entry(term));
+            for term in terms {
+                self.close_entry(term);
+            }
         }
     }
 
@@ -102,10 +106,8 @@ impl Renderer<'_> {
         while inner < dom.end(node) {
             let is_aside = dom.tag(inner) == "a" && (self.is_permalink(inner) || self.is_source_link(inner));
             let is_whole = is_aside || is_formula(dom, inner);
-            if dom
-                .previous_sibling(inner)
-                .is_some_and(|previous| is_block_level(dom, previous) || self.are_words(previous, inner))
-            {
+            let stands_apart = |previous| is_block_level(dom, previous) || self.are_words(previous, inner);
+            if dom.previous_sibling(inner).is_some_and(stands_apart) {
                 self.inline.space();
             }
             if !self.selection.keeps(inner) || is_whole {

@@ -21,7 +21,9 @@ impl Renderer<'_> {
         }
         for (row, tex) in rows.iter().zip(&equations) {
             self.note_anchor(row.group);
-            self.dom.parent(row.cells[0]).into_iter().for_each(|element| self.note_anchor(element));
+            if let Some(element) = self.dom.parent(row.cells[0]) {
+                self.note_anchor(element);
+            }
             self.tex(tex, true, table);
         }
         !equations.is_empty()
@@ -43,7 +45,10 @@ impl Renderer<'_> {
             }
         }
         if !number.is_empty() {
-            let number = number.strip_prefix('(')?.strip_suffix(')').filter(|_| !tex.is_empty())?;
+            if tex.is_empty() {
+                return None;
+            }
+            let number = number.strip_prefix('(')?.strip_suffix(')')?;
             tex.push_str(&format!("\\tag{{{number}}}"));
         }
         Some(tex)

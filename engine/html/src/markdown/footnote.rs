@@ -13,6 +13,10 @@ const MAX_NOTE_NODES: u32 = 400;
 
 /// A note's mark, such as `12` or `[*]`, has no more characters than this.
 const MAX_MARK_CHARS: usize = 5;
+/// A link to a note may have a word too, as in `note 12`.
+const MAX_LINK_CHARS: usize = 12;
+/// A note's link back to its mark is a sign such as `↩`.
+const MAX_BACKLINK_CHARS: usize = 3;
 
 #[derive(Default)]
 pub struct Notes<'a> {
@@ -62,13 +66,13 @@ impl Renderer<'_> {
             marks.any(|(_, value)| words.iter().any(|word| value.contains(word)))
         };
         if self.notes.inside
-            && (length <= 3 || is_marked(&["back"]))
+            && (length <= MAX_BACKLINK_CHARS || is_marked(&["back"]))
             && !self.notes.target(dom, fragment).is_some_and(|target| target > link || self.notes.has(target))
         {
             return true;
         }
         let is_raised = dom.parent(link).into_iter().chain(dom.first_child(link)).any(|node| dom.tag(node) == "sup");
-        if !(1..=12).contains(&length) || !(is_raised || is_marked(&["footnote", "noteref", "fnref"])) {
+        if !(1..=MAX_LINK_CHARS).contains(&length) || !(is_raised || is_marked(&["footnote", "noteref", "fnref"])) {
             return false;
         }
         self.inline.attach();
@@ -88,9 +92,10 @@ impl Renderer<'_> {
         let dom = self.dom;
         let texts = || dom.descendants(note).filter(|&node| self.selection.keeps(node) && dom.is_text(Some(node)));
         let text = |node| dom.text(node).unwrap_or_default().trim();
-        let Some(first) = texts().next().filter(|_| dom.tag(note) == "span" && !self.notes.inside) else {
+        if dom.tag(note) != "span" || self.notes.inside {
             return false;
-        };
+        }
+        let Some(first) = texts().next() else { return false };
         let mark = Some(text(first))
             .filter(|mark| mark.chars().count() <= MAX_MARK_CHARS && !mark.contains(char::is_alphabetic));
         let Some(start) = texts().find(|&node| Some(text(node)) != mark) else { return false };
@@ -151,8 +156,11 @@ impl Renderer<'_> {
             dom.classes(child)
                 .any(|class| class.ends_with("label") || class.contains("backlink") || class == "backrefs")
         };
-        let mut inner = self
-            .nested(|this| dom.children(node).filter(|child| !is_own_number(child)).for_each(|child| this.node(child)));
+        let mut inner = self.nested(|this| {
+            for child in dom.children(node).filter(|child| !is_own_number(child)) {
+                this.node(child);
+            }
+        });
         self.notes.inside = false;
         // What is left of the note's own number and of its way back.
         if let Some(first) = inner.first_mut() {

@@ -37,7 +37,7 @@ pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
         if y > 0 && row.group != rows[y - 1].group {
             hanging.clear();
         }
-        let mut slots: Vec<_> = hanging.iter().map(|&(cell, end)| (y < end).then_some(cell)).collect();
+        let mut slots: Vec<_> = hanging.iter().map(|&(cell, end)| if y < end { Some(cell) } else { None }).collect();
         let mut x = 0;
         for &cell in &row.cells {
             x += slots[x..].iter().take_while(|slot| slot.is_some()).count();
@@ -112,10 +112,12 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
         }
         x == left || adds_nothing(*x, *left)
     });
+    if columns.is_empty() {
+        return None;
+    }
     let header: Vec<_> = columns.iter().map(name).collect();
     let body = (head..grid.len()).filter(|&y| columns.iter().any(|&x| !text_at(y, x).is_empty()));
-    let table = compose::table(&header, body.map(|y| columns.iter().map(move |&x| text_at(y, x))));
-    (!columns.is_empty()).then_some(table)
+    Some(compose::table(&header, body.map(|y| columns.iter().map(move |&x| text_at(y, x)))))
 }
 
 fn is_repeated(text: &str, slots: usize) -> bool {

@@ -24,10 +24,8 @@ impl Renderer<'_> {
             }
         }
         // Links that touch are set apart by their style.
-        if dom
-            .previous_sibling(node)
-            .is_some_and(|previous| dom.tag(previous) == "a" && dom.attr(previous, "href") != Some(href))
-        {
+        let is_other_link = |previous| dom.tag(previous) == "a" && dom.attr(previous, "href") != Some(href);
+        if dom.previous_sibling(node).is_some_and(is_other_link) {
             self.inline.space();
         }
         match self.destination(href) {
@@ -38,14 +36,17 @@ impl Renderer<'_> {
 
     fn destination(&mut self, href: &str) -> Option<String> {
         self.address_bytes += self.base.as_str().len() + href.len();
-        (self.address_bytes <= target::MAX_ADDRESS_BYTES).then(|| target::destination(self.base, href))?
+        if self.address_bytes > target::MAX_ADDRESS_BYTES {
+            return None;
+        }
+        target::destination(self.base, href)
     }
 
     /// The fragment of a link that stays on this page.
     fn own_fragment<'h>(&self, href: &'h str) -> Option<&'h str> {
         let (page, fragment) = href.trim_ascii().split_once('#')?;
         let here = &self.base[..url::Position::AfterQuery];
-        (page.is_empty() || page == here || page == self.base.path()).then_some(fragment)
+        if page.is_empty() || page == here || page == self.base.path() { Some(fragment) } else { None }
     }
 
     /// The `¶` beside a heading, and its like.
@@ -61,7 +62,10 @@ impl Renderer<'_> {
         let is_named = |class| matches!(class, "headerlink" | "anchor" | "anchor-link" | "hash-link" | "permalink");
         self.place == Place::Heading
             && self.dom.classes(link).any(is_named)
-            && self.dom.parent(link).is_some_and(|parent| self.dom.children(parent).any(|n| n != link && has_words(n)))
+            && self
+                .dom
+                .parent(link)
+                .is_some_and(|parent| self.dom.children(parent).any(|other| other != link && has_words(other)))
     }
 
     pub(super) fn image(&mut self, node: NodeId) {
@@ -78,8 +82,8 @@ impl Renderer<'_> {
         if has_class(&["emoji", "wp-smiley", "smilies", "smilie"]) {
             return self.inline.text(alt);
         }
-        let is_speck = ["width", "height"].iter().all(|side| matches!(dom.attr(node, side), Some("0" | "1")));
-        if is_speck || self.place == Place::Heading && !self.inline.is_empty() {
+        let is_pixel = ["width", "height"].iter().all(|side| matches!(dom.attr(node, side), Some("0" | "1")));
+        if is_pixel || (self.place == Place::Heading && !self.inline.is_empty()) {
             return;
         }
         let Some(destination) = image_source(dom, node).and_then(|source| self.destination(source)) else {
@@ -97,7 +101,7 @@ fn image_source(dom: &Dom, image: NodeId) -> Option<&str> {
     let address = |node, name: &str| {
         let value = dom.attr(node, name)?.trim_ascii();
         let address = if name.ends_with("srcset") { widest(value)? } else { value };
-        (!address.is_empty() && !address.starts_with("data:")).then_some(address)
+        if address.is_empty() || address.starts_with("data:") { None } else { Some(address) }
     };
     let without_scripts = || {
         let twin = dom.next_sibling(image).filter(|&next| dom.tag(next) == "noscript")?;
@@ -109,8 +113,8 @@ fn image_source(dom: &Dom, image: NodeId) -> Option<&str> {
             .take(16)
             .find_map(|source| address(source, "srcset").or_else(|| address(source, "data-srcset")))
     };
-    (LAZY_SOURCES.iter().find_map(|name| address(image, name)))
-        .or_else(without_scripts)
+    let lazy = LAZY_SOURCES.iter().find_map(|name| address(image, name));
+    lazy.or_else(without_scripts)
         .or_else(|| address(image, "src"))
         .or_else(|| address(image, "srcset"))
         .or_else(from_picture)
@@ -127,7 +131,8 @@ fn widest(srcset: &str) -> Option<&str> {
             if address.ends_with(',') { ("", tail) } else { tail.split_once(',').unwrap_or((tail, "")) };
         let size = descriptor.trim().trim_end_matches(['w', 'x']).parse().unwrap_or(1.0);
         if size > best_size {
-            (best, best_size) = (Some(address.trim_end_matches(',')), size);
+            best = Some(address.trim_end_matches(','));
+            best_size = size;
         }
         rest = tail.trim_ascii_start();
     }

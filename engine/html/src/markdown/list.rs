@@ -8,6 +8,8 @@ use doc::{Block, BlockKind};
 
 /// Markdown's list numbers have at most nine digits.
 const MAX_NUMBER: u32 = 999_999_999;
+/// An unnumbered item of more blocks than this is a card or a post.
+const MAX_ITEM_BLOCKS: usize = 5;
 
 struct Item {
     number: Option<u32>,
@@ -43,8 +45,9 @@ impl<'a> Renderer<'a> {
             let is_entry = block.entry.is_some() && !block.anchors.is_empty() && self.dom.tag(node) != "ol";
             is_entry || matches!(block.kind, BlockKind::Heading | BlockKind::Footnote)
         };
-        let is_layout =
-            |item: &Item| item.blocks.iter().any(stands_alone) || (item.number.is_none() && item.blocks.len() > 5);
+        let is_layout = |item: &Item| {
+            item.blocks.iter().any(stands_alone) || (item.number.is_none() && item.blocks.len() > MAX_ITEM_BLOCKS)
+        };
         if items.iter().all(|item| item.is_stray) || items.iter().any(is_layout) {
             return self.blocks.extend(items.into_iter().flat_map(unlisted));
         }
@@ -59,7 +62,8 @@ impl<'a> Renderer<'a> {
                     compose::extend_item(&mut list, width, blocks);
                 }
                 _ => {
-                    marker_width = Some(number.map_or(2, |number| number.max(1).ilog10() as usize + 3));
+                    let digits = |number: u32| number.max(1).ilog10() as usize + 1;
+                    marker_width = Some(number.map_or("- ".len(), |number| digits(number) + ". ".len()));
                     compose::push_item(&mut list, number, task, blocks);
                 }
             }
@@ -74,7 +78,7 @@ impl<'a> Renderer<'a> {
         let reversed = dom.attr(list, "reversed").is_some();
         let first =
             || if reversed { dom.children(list).filter(|&child| dom.tag(child) == "li").count() as u32 } else { 1 };
-        let mut next = (dom.tag(list) == "ol").then(|| number(list, "start").unwrap_or_else(first));
+        let mut next = if dom.tag(list) == "ol" { Some(number(list, "start").unwrap_or_else(first)) } else { None };
         move |item| {
             let own = next.map(|next| number(item, "value").unwrap_or(next).min(MAX_NUMBER))?;
             next = Some(if reversed { own.saturating_sub(1) } else { own + 1 });

@@ -43,7 +43,9 @@ impl Renderer<'_> {
     pub(super) fn tex(&mut self, tex: &str, is_display: bool, node: NodeId) {
         let tex = tidy(tex);
         if tex.is_empty() {
-        } else if is_display && self.place == Place::Paragraph {
+            return;
+        }
+        if is_display && self.place == Place::Paragraph {
             self.end_paragraph();
             self.emit(compose::display_math(&tex), node);
         } else {
@@ -102,7 +104,8 @@ pub fn tex_in_address(address: &str) -> Option<String> {
         .replace('&', "%26")
         .replace('=', "%3D");
     let (tex, _) = url::form_urlencoded::parse(query.as_bytes()).next()?;
-    (tex.contains(['\\', '^', '{']) || service.contains("latex.")).then(|| tex.into_owned())
+    let is_tex = tex.contains(['\\', '^', '{']) || service.contains("latex.");
+    if is_tex { Some(tex.into_owned()) } else { None }
 }
 
 fn tex_script_type(dom: &Dom, node: NodeId) -> Option<&str> {
@@ -140,6 +143,9 @@ fn next_formula(text: &str) -> Option<(&str, &str, bool, &str)> {
         let tex = &rest[open.len()..][..length];
         let after = &rest[open.len() + length + close.len()..];
         let is_money = open == "$" && (tex.trim() != tex || after.starts_with(|c: char| c.is_ascii_digit()));
-        (!is_money && !tex.is_empty() && !before.ends_with('\\')).then_some((before, tex, is_display, after))
+        if is_money || tex.is_empty() || before.ends_with('\\') {
+            return None;
+        }
+        Some((before, tex, is_display, after))
     })
 }

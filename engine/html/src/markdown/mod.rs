@@ -34,6 +34,8 @@ use doc::{Block, BlockKind};
 
 /// Lists and quotes deeper than this are written flat, as each level adds to every line inside it.
 const MAX_NESTING: usize = 12;
+/// How many nodes of a heading are searched for signs that it was never closed.
+const MAX_HEADING_NODES: usize = 200;
 
 pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
     let mut renderer = Renderer {
@@ -123,8 +125,12 @@ impl<'a> Renderer<'a> {
             if dom.tag(node) == "a" || dom.first_child(node).is_none() {
                 self.note_anchor(node);
             }
-        } else if self.lay_out_posts(node) {
-        } else if let Some(text) = dom.text(node) {
+            return;
+        }
+        if self.lay_out_posts(node) {
+            return;
+        }
+        if let Some(text) = dom.text(node) {
             self.text(text);
         } else if is_block_level(dom, node) {
             self.block(node);
@@ -335,8 +341,11 @@ impl<'a> Renderer<'a> {
 
     fn heading(&mut self, level: u8, node: NodeId) {
         // A heading that was never closed holds the rest of the article.
-        let mut blocks =
-            self.dom.descendants(node).take(200).filter(|&n| matches!(self.dom.tag(n), "p" | "li" | "pre" | "tr"));
+        let mut blocks = self
+            .dom
+            .descendants(node)
+            .take(MAX_HEADING_NODES)
+            .filter(|&inner| matches!(self.dom.tag(inner), "p" | "li" | "pre" | "tr"));
         if self.place != Place::Paragraph || blocks.nth(2).is_some() {
             return self.children(node);
         }

@@ -75,11 +75,14 @@ impl Renderer<'_> {
         let mut next = self.blocks.len();
         let mut next_at_top = next;
         for (post, &line) in self.thread.posts.iter().zip(&self.thread.lines).rev() {
-            let end = if post.parent.is_some() { next } else { std::mem::replace(&mut next_at_top, line) };
+            let end = if post.parent.is_some() { next } else { next_at_top };
             if let Some(block) = self.blocks.get_mut(line).filter(|block| block.level.is_none()) {
                 block.entry = Some(end.saturating_sub(line + 1) as u32);
             }
             next = line;
+            if post.parent.is_none() {
+                next_at_top = line;
+            }
         }
     }
 }

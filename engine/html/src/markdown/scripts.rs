@@ -8,6 +8,10 @@ const ON_THE_LINE: &str = "0123456789+-−=()";
 const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾";
 const LOWERED: &str = "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎";
 
+/// A `<sup>` or `<sub>` that is larger than this is a remark, and no exponent or index.
+const MAX_SCRIPT_NODES: usize = 8;
+const MAX_SCRIPT_BYTES: usize = 24;
+
 impl Renderer<'_> {
     /// `10<sup>6</sup>` must not become 106.
     pub(super) fn script(&mut self, node: NodeId) {
@@ -15,7 +19,7 @@ impl Renderer<'_> {
         let is_plain = dom
             .descendants(node)
             .enumerate()
-            .all(|(index, n)| index < 8 && !matches!(dom.tag(n), "a" | "img" | "math"));
+            .all(|(index, inner)| index < MAX_SCRIPT_NODES && !matches!(dom.tag(inner), "a" | "img" | "math"));
         if !is_plain {
             return self.children(node);
         }
@@ -25,10 +29,12 @@ impl Renderer<'_> {
         let shift = |c| shifted.chars().nth(ON_THE_LINE.chars().position(|plain| plain == c)?);
         let reads_well = matches!(&*text, "st" | "nd" | "rd" | "th" | "er" | "re" | "e" | "ème" | "TM" | "SM")
             || text.starts_with('[')
-            || text.len() > 24
+            || text.len() > MAX_SCRIPT_BYTES
             || !text.contains(char::is_alphanumeric);
+        if reads_well {
+            return self.children(node);
+        }
         let script = match text.chars().map(shift).collect::<Option<String>>() {
-            _ if reads_well => return self.children(node),
             Some(script) => script,
             None if text.chars().all(char::is_alphanumeric) => format!("{sign}{text}"),
             None => format!("{sign}({text})"),

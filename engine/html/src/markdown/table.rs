@@ -11,7 +11,7 @@ use doc::markdown::inline::escaped;
 
 /// More text than this in one cell is an article or a post, so the table lays out a page.
 const MAX_CELL_BYTES: usize = 900;
-/// A table with headers is given more credit.
+/// The same for a table with headers, which is more likely to hold data.
 const MAX_HEADED_CELL_BYTES: usize = 3000;
 
 pub const CELL_ROLES: [&str; 4] = ["cell", "gridcell", "columnheader", "rowheader"];
@@ -124,8 +124,10 @@ impl<'a> Renderer<'a> {
         } else {
             is_named && self.is_gutter(numbers)
         };
-        (is_code && self.has_only_digits(numbers))
-            .then(|| rows.iter().filter_map(|row| row.cells.get(1).copied()).collect())
+        if !is_code || !self.has_only_digits(numbers) {
+            return None;
+        }
+        Some(rows.iter().filter_map(|row| row.cells.get(1).copied()).collect())
     }
 
     fn is_layout(&self, table: NodeId, rows: &[Row]) -> bool {
@@ -177,7 +179,8 @@ impl<'a> Renderer<'a> {
                 }
                 Some(label) if (1..=40).contains(&label.len()) => Some(label),
                 _ if is_named(&["check", "checkmark", "tick"]) => Some("✓"),
-                _ => is_named(&["times", "xmark", "cross"]).then_some("✗"),
+                _ if is_named(&["times", "xmark", "cross"]) => Some("✗"),
+                _ => None,
             }
         };
         let is_shown = |node| dom.parent(node).is_some_and(|parent| self.selection.keeps(parent));

@@ -8,7 +8,7 @@ use crate::dom::{Dom, NodeId};
 use doc::markdown::inline::Style;
 
 /// How many nodes before its first panel a row of tabs may start.
-const TAB_ROW_REACH: u32 = 200;
+const MAX_TAB_ROW_REACH: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Widget {
@@ -60,9 +60,7 @@ impl Widget {
             ("role", "doc-tip" | "doc-notice") => Some(Self::Callout),
             ("data-math" | "data-tex" | "data-latex", _) => Some(Self::Formula),
             ("style", _) if value.contains("line-through") => Some(Self::Struck),
-            ("style", _)
-                if value.split_once("white-space:").is_some_and(|(_, how)| how.trim_start().starts_with("pre")) =>
-            {
+            ("style", _) if super::code::is_preformatted(value) => {
                 Some(if tag == "div" && value.contains("monospace") { Self::Code } else { Self::Lines })
             }
             _ => None,
@@ -71,7 +69,7 @@ impl Widget {
             return None;
         }
         let needs_a_box = matches!(widget, Self::Callout | Self::Code);
-        (!needs_a_box || !matches!(tag, "span" | "ul")).then_some(widget)
+        if needs_a_box && matches!(tag, "span" | "ul") { None } else { Some(widget) }
     }
 
     fn of_class(class: &str) -> Option<Self> {
@@ -169,12 +167,12 @@ impl Renderer<'_> {
         let dom = self.dom;
         if !self.tab_labels.contains_key(&panel) {
             // The row itself is often dropped as navigation.
-            let before = (panel.0.saturating_sub(TAB_ROW_REACH)..panel.0).rev().map(NodeId);
+            let before = (panel.0.saturating_sub(MAX_TAB_ROW_REACH)..panel.0).rev().map(NodeId);
             let mut tabs =
                 before.filter(|&node| matches!(Widget::of(dom, node), Some(Widget::TabPanel | Widget::TabList)));
-            if let Some(list) = tabs
-                .next()
-                .filter(|&node| Widget::of(dom, node) == Some(Widget::TabList) && !self.selection.keeps(node))
+            if let Some(list) = tabs.next()
+                && Widget::of(dom, list) == Some(Widget::TabList)
+                && !self.selection.keeps(list)
             {
                 self.label_panels(list);
             }

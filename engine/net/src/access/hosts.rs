@@ -24,12 +24,18 @@ impl HostPattern {
 
     pub(crate) fn covers(&self, host: &str) -> bool {
         let prefix = host.trim_end_matches('.').strip_suffix(&self.host);
-        prefix.is_some_and(|prefix| prefix.is_empty() || self.subdomains && prefix.ends_with('.'))
+        prefix.is_some_and(|prefix| prefix.is_empty() || (self.subdomains && prefix.ends_with('.')))
     }
 
     /// The hosts that both patterns name.
     pub(crate) fn intersect(&self, other: &Self) -> Option<Self> {
-        let narrower = if self.covers(&other.host) { other } else { other.covers(&self.host).then_some(self)? };
+        let narrower = if self.covers(&other.host) {
+            other
+        } else if other.covers(&self.host) {
+            self
+        } else {
+            return None;
+        };
         let subdomains = self.subdomains && other.subdomains;
         Some(Self { host: narrower.host.clone(), subdomains, port: self.port.or(other.port) })
     }
@@ -57,7 +63,10 @@ impl FromStr for HostPattern {
 impl fmt::Display for HostPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", if self.subdomains { "*." } else { "" }, self.host)?;
-        self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
+        if let Some(port) = self.port {
+            write!(f, ":{port}")?;
+        }
+        Ok(())
     }
 }
 

@@ -54,13 +54,17 @@ impl Settings {
     ) -> Result<Option<(&'a str, T)>, SettingError> {
         let Some(value) = self.text(name) else { return Ok(None) };
         let mut names = Vec::new();
-        let mut choices = choices.into_iter().inspect(|(choice, _)| names.push(*choice));
-        let chosen = choices.find(|(choice, _)| choice.eq_ignore_ascii_case(value));
-        chosen.map(Some).ok_or_else(|| SettingError::new(name, format_args!("expected one of {}", names.join(", "))))
+        for (choice, meaning) in choices {
+            if choice.eq_ignore_ascii_case(value) {
+                return Ok(Some((choice, meaning)));
+            }
+            names.push(choice);
+        }
+        Err(SettingError::new(name, format_args!("expected one of {}", names.join(", "))))
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>, SettingError> {
-        let spellings = ["1", "0", "on", "off", "true", "false"].into_iter().zip([true, false].into_iter().cycle());
+        let spellings = [("1", true), ("0", false), ("on", true), ("off", false), ("true", true), ("false", false)];
         Ok(self.choice(name, spellings)?.map(|(_, is_on)| is_on))
     }
 }

@@ -114,11 +114,17 @@ impl Managed {
         let call = service.with_bearer(call).header("x-no-cache", "true");
         let Envelope::<Read> { data } = service.send(http, call, request.deadline).await?;
         // Jina answers 200 for an error page, and gives the page's status in a warning.
-        let status = data.warning.and_then(|text| text.split_once("returned error ")?.1.get(..3)?.parse().ok());
+        let status = data.warning.as_deref().and_then(status_in_warning);
         let title = data.title.unwrap_or_default().replace(['\r', '\n'], " ");
         let markdown = format!("---\ntitle: {title}\n---\n\n{}", data.content);
         Ok(response(request, data.url, status, (MARKDOWN, markdown)))
     }
+}
+
+/// 404 for "Target URL returned error 404: Not Found".
+fn status_in_warning(warning: &str) -> Option<u16> {
+    let (_, rest) = warning.split_once("returned error ")?;
+    rest.get(..3)?.parse().ok()
 }
 
 /// What Firecrawl's `rawHtml` holds for a page of this type. `None` for a file that it has converted, such as a PDF.

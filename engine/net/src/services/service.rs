@@ -12,6 +12,9 @@ use url::Url;
 use crate::access::{Endpoint, NetError, Reach, SettingError, Settings};
 use crate::http::{Http, Response, in_time};
 
+/// Of the reason that a service gives for a refusal.
+const MAX_REASON_CHARS: usize = 300;
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ServiceError {
     #[error(transparent)]
@@ -51,7 +54,7 @@ impl Service {
         })
     }
 
-    /// People give the service's root, the whole endpoint or something between; all lead to `path`.
+    /// For the path `/v2/scrape`, the configured URL may be the service's root, or end in `/v2` or `/v2/scrape`.
     pub fn endpoint(&self, path: &str) -> Url {
         let given = self.base.path().trim_end_matches('/');
         let mut overlaps = path.match_indices('/').map(|(at, _)| at).chain([path.len()]).rev();
@@ -66,7 +69,10 @@ impl Service {
     }
 
     pub fn with_bearer(&self, request: RequestBuilder) -> RequestBuilder {
-        self.key.iter().fold(request, RequestBuilder::bearer_auth)
+        match &self.key {
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        }
     }
 
     /// Redirects are not followed, so the key goes to the configured host only.
@@ -95,16 +101,27 @@ impl Service {
         const PLACES: [&str; 4] = ["/error", "/error/detail", "/detail/error", "/message"];
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let reason = PLACES.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or("no reason given");
-        let reason = self.key.iter().fold(reason.to_owned(), |reason, key| reason.replace(key, "REDACTED"));
-        // Brave lists the seconds until each of its limits resets, shortest first.
-        let reset = || response.header("x-ratelimit-reset")?.split_once(',')?.0.parse().ok().map(Duration::from_secs);
+        let reason = match &self.key {
+            Some(key) => reason.replace(key, "REDACTED"),
+            None => reason.to_owned(),
+        };
+        let retry_after = match response.status {
+            429 | 503 => response.retry_after().or_else(|| rate_limit_reset(response)),
+            _ => None,
+        };
         ServiceError::Refused {
             service: self.name,
             status: response.status,
-            reason: reason.chars().take(300).collect(),
-            retry_after: response.retry_after().or_else(reset).filter(|_| matches!(response.status, 429 | 503)),
+            reason: reason.chars().take(MAX_REASON_CHARS).collect(),
+            retry_after,
         }
     }
+}
+
+/// Brave lists the seconds until each of its limits resets, shortest first.
+fn rate_limit_reset(response: &Response) -> Option<Duration> {
+    let (shortest, _) = response.header("x-ratelimit-reset")?.split_once(',')?;
+    shortest.parse().ok().map(Duration::from_secs)
 }
 
 impl fmt::Debug for Service {

@@ -22,8 +22,11 @@ struct Translated {
 impl Translator {
     pub(crate) fn from_settings(settings: &Settings) -> Result<Option<Self>, SettingError> {
         const URL: &str = "OCCAM_TRANSLATE_URL";
-        let service = |_| Service::from_settings(settings, "LibreTranslate", (URL, None), "OCCAM_TRANSLATE_API_KEY");
-        Ok(settings.text(URL).map(service).transpose()?.map(Self))
+        if settings.text(URL).is_none() {
+            return Ok(None);
+        }
+        let service = Service::from_settings(settings, "LibreTranslate", (URL, None), "OCCAM_TRANSLATE_API_KEY")?;
+        Ok(Some(Self(service)))
     }
 
     /// Translates plain text from whatever language it is in.

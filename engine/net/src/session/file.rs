@@ -1,9 +1,9 @@
 //! Sessions on disk: one `<id>.json` each. No error here repeats what a file holds.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
 
 use codes::Code;
 use cookie_store::RawCookie;
@@ -84,10 +84,9 @@ impl SessionFile {
         let mut state = match self.storage_state {
             None => State::default(),
             Some(StorageState::Inline(state)) => state,
-            Some(StorageState::File(path)) => fs::read(folder.join(path))
-                .map_err(|error| error.to_string())
-                .and_then(|bytes| parse_json(&decode(&bytes)))
-                .map_err(|problem| format!("`storageState`: {problem}"))?,
+            Some(StorageState::File(path)) => {
+                read_state(&folder.join(path)).map_err(|problem| format!("`storageState`: {problem}"))?
+            }
         };
         let mut headers = Vec::new();
         for (name, text) in &self.headers {
@@ -105,12 +104,25 @@ impl SessionFile {
     }
 }
 
-/// A browser takes no `Cookie` header, only cookies.
-fn cookies_in_header(header: &str, hosts: &[HostPattern]) -> impl Iterator<Item = Cookie> {
-    RawCookie::split_parse(header).flatten().flat_map(|pair| {
-        let cookie = Cookie { name: pair.name().into(), value: pair.value().into(), ..Cookie::default() };
-        iter::repeat(cookie).zip(hosts.to_vec()).map(|(cookie, host)| Cookie { domain: domain_of(host), ..cookie })
-    })
+fn read_state(path: &Path) -> Result<State, String> {
+    let bytes = fs::read(path).map_err(|error| error.to_string())?;
+    parse_json(&decode(&bytes))
+}
+
+/// A browser takes no `Cookie` header, so each of its pairs becomes a cookie for each host.
+fn cookies_in_header(header: &str, hosts: &[HostPattern]) -> Vec<Cookie> {
+    let mut cookies = Vec::new();
+    for pair in RawCookie::split_parse(header).flatten() {
+        for host in hosts {
+            cookies.push(Cookie {
+                name: pair.name().into(),
+                value: pair.value().into(),
+                domain: domain_of(host),
+                ..Cookie::default()
+            });
+        }
+    }
+    cookies
 }
 
 pub(super) fn decode(bytes: &[u8]) -> String {
@@ -137,7 +149,8 @@ impl SessionFolder {
 
     /// Replaces any session of that name in one step, with a file that only its owner can read. The folder has to exist.
     pub fn save(&self, id: &str, import: Import) -> Result<Session, SessionError> {
-        let (path, file) = (self.path(id)?, import.into_file().map_err(|problem| SessionError::invalid(id, problem))?);
+        let path = self.path(id)?;
+        let file = import.into_file().map_err(|problem| SessionError::invalid(id, problem))?;
         let json = serde_json::to_vec_pretty(&file).map_err(|error| SessionError::invalid(id, error))?;
         let session = self.open(id, &json)?;
         self.write(&path, &json).map_err(|error| SessionError::invalid(id, format!("cannot be written: {error}")))?;
@@ -168,12 +181,13 @@ impl SessionFolder {
         let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
         draft.write_all(json)?;
         draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(Into::into)
+        draft.persist(path)?;
+        Ok(())
     }
 
     fn path(&self, id: &str) -> Result<PathBuf, SessionError> {
-        let plain = id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        if !plain || id.is_empty() || id.starts_with('.') {
+        let is_plain = id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if !is_plain || id.is_empty() || id.starts_with('.') {
             return Err(SessionError::invalid(id, "a name has only letters, digits, `-`, `_` and inner dots"));
         }
         Ok(self.0.join(format!("{id}.json")))

@@ -40,6 +40,7 @@ impl Import {
 fn hosts_in(state: &State) -> Vec<HostPattern> {
     let of_origins = state.origins.iter().filter_map(|stored| stored.origin.host_str()?.parse().ok());
     let mut hosts: Vec<HostPattern> = state.cookies.iter().filter_map(Cookie::scope).chain(of_origins).collect();
+    // Of two patterns for one host, the one with subdomains sorts first and is kept.
     hosts.sort_by_key(|host| (host.host.clone(), !host.subdomains));
     hosts.dedup_by(|later, first| later.host == first.host);
     hosts
@@ -47,13 +48,20 @@ fn hosts_in(state: &State) -> Vec<HostPattern> {
 
 fn parse_cookies_txt(text: &str) -> Result<Vec<Cookie>, String> {
     const HTTP_ONLY: &str = "#HttpOnly_";
-    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..);
-    let rows = lines.filter(|(line, _)| !line.is_empty() && (line.starts_with(HTTP_ONLY) || !line.starts_with('#')));
-    rows.map(|(line, number)| {
-        let cookie = parse_row(line.trim_start_matches(HTTP_ONLY), line.starts_with(HTTP_ONLY));
-        cookie.ok_or_else(|| format!("line {number} is not: domain, subdomains, path, secure, expiry, name, value"))
-    })
-    .collect()
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    let mut cookies = Vec::new();
+    for (line, number) in lines.zip(1..) {
+        let http_only = line.starts_with(HTTP_ONLY);
+        let is_comment = line.starts_with('#') && !http_only;
+        if line.is_empty() || is_comment {
+            continue;
+        }
+        let Some(cookie) = parse_row(line.trim_start_matches(HTTP_ONLY), http_only) else {
+            return Err(format!("line {number} is not: domain, subdomains, path, secure, expiry, name, value"));
+        };
+        cookies.push(cookie);
+    }
+    Ok(cookies)
 }
 
 fn parse_row(row: &str, http_only: bool) -> Option<Cookie> {
@@ -62,16 +70,17 @@ fn parse_row(row: &str, http_only: bool) -> Option<Cookie> {
     let [domain, subdomains, path, secure, expires, name, value @ ..] = &fields[..] else { return None };
     let flag = |text: &str| text.trim().to_lowercase().parse::<bool>().ok();
     let scope: HostPattern = domain.parse().ok()?;
+    let domain = if flag(subdomains)? { format!(".{}", scope.host) } else { scope.host };
+    let expires = match *expires {
+        "" => None,
+        time => Some(time.trim().parse::<f64>().ok().filter(|time| time.is_finite())?),
+    };
     Some(Cookie {
         name: name.to_string(),
         value: value.join(" "),
-        domain: format!("{}{}", if flag(subdomains)? { "." } else { "" }, scope.host),
+        domain,
         path: Some(path.to_string()),
-        expires: if expires.is_empty() {
-            None
-        } else {
-            Some(expires.trim().parse::<f64>().ok().filter(|at| at.is_finite())?)
-        },
+        expires,
         http_only,
         secure: flag(secure)?,
         same_site: None,

@@ -41,7 +41,7 @@ impl Session {
         self.allows_actions
     }
 
-    /// The headers for a request to `url` made on the way from `start`. What began encrypted never goes in the clear.
+    /// The headers for a request to `url` made on the way from `start`. A redirect from https to http gets none.
     pub(crate) fn headers_for(&self, url: &Url, start: &Url) -> &[(HeaderName, HeaderValue)] {
         let downgraded = start.scheme() == "https" && url.scheme() != "https";
         if self.is_for(url) && !downgraded { &self.headers } else { &[] }
@@ -54,7 +54,8 @@ impl Session {
 
     pub(crate) fn jar(&self) -> Jar {
         let mut jar = CookieStore::new();
-        for (cookie, url) in self.cookies.iter().filter_map(|cookie| Some((cookie, cookie.url()?))) {
+        for cookie in &self.cookies {
+            let Some(url) = cookie.url() else { continue };
             // A cookie that the jar refuses is one that a browser would refuse too.
             let _ = jar.insert_raw(&cookie.to_raw(), &url);
         }

@@ -9,7 +9,7 @@ const MASK: &[u8] = b"REDACTED";
 const MAX_ESCAPE_LAYERS: usize = 3;
 /// `&#x0010FFFF;` and `&DiacriticalGrave;` fit.
 const MAX_REFERENCE_BYTES: usize = 20;
-/// The names that HTML escapers give to ASCII punctuation.
+/// The names that HTML escapers give to ASCII punctuation, each followed by its character.
 const NAMED_REFERENCES: &str = "amp& lt< gt> quot\" apos' sol/ bsol\\ plus+ equals= colon: semi; comma, period. \
     lowbar_ percnt% num# dollar$ commat@ excl! quest? ast* vert| lpar( rpar) lbrack[ rsqb] lbrace{ rcub} grave`";
 
@@ -26,7 +26,8 @@ impl Secrets {
 
     /// `None` if the text holds no secret.
     pub fn mask_text(&self, text: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.mask(text.as_bytes())?).into_owned())
+        let masked = self.mask(text.as_bytes())?;
+        Some(String::from_utf8_lossy(&masked).into_owned())
     }
 
     pub(crate) fn mask(&self, text: &[u8]) -> Option<Vec<u8>> {
@@ -52,7 +53,7 @@ impl Secrets {
         let mut found: Vec<_> = self.0.find_iter(text).map(|secret| secret.range()).collect();
         if layers > 0 {
             let plain = Unescaped::of(text);
-            if !plain.anchors.is_empty() {
+            if !plain.escape_ends.is_empty() {
                 let inner = self.find(&plain.text, layers - 1);
                 found.extend(inner.into_iter().map(|range| plain.source_of(range.start)..plain.source_of(range.end)));
             }
@@ -65,13 +66,13 @@ impl Secrets {
 struct Unescaped {
     text: Vec<u8>,
     /// Where each escape ends: in `text`, and in the source.
-    anchors: Vec<(usize, usize)>,
+    escape_ends: Vec<(usize, usize)>,
 }
 
 impl Unescaped {
     fn of(source: &[u8]) -> Self {
         let mut text = Vec::with_capacity(source.len());
-        let mut anchors = Vec::new();
+        let mut escape_ends = Vec::new();
         let mut at = 0;
         while at < source.len() {
             let rest = &source[at..];
@@ -85,15 +86,16 @@ impl Unescaped {
             text.push(byte);
             at += length;
             if escape.is_some() {
-                anchors.push((text.len(), at));
+                escape_ends.push((text.len(), at));
             }
         }
-        Self { text, anchors }
+        Self { text, escape_ends }
     }
 
+    /// Where a position in `text` lies in the source.
     fn source_of(&self, position: usize) -> usize {
-        let passed = self.anchors.partition_point(|&(end, _)| end <= position);
-        let (end, source_end) = self.anchors[..passed].last().unwrap_or(&(0, 0));
+        let passed = self.escape_ends.partition_point(|&(end, _)| end <= position);
+        let (end, source_end) = self.escape_ends[..passed].last().unwrap_or(&(0, 0));
         source_end + position - end
     }
 }
@@ -101,7 +103,9 @@ impl Unescaped {
 /// Like the two below, this gives the byte that an escape stands for, and the escape's length.
 fn hex_escape(escape: &[u8], digits: Range<usize>) -> Option<(u8, usize)> {
     let length = digits.end;
-    Some((u8::from_str_radix(str::from_utf8(escape.get(digits)?).ok()?, 16).ok()?, length))
+    let digits = str::from_utf8(escape.get(digits)?).ok()?;
+    let byte = u8::from_str_radix(digits, 16).ok()?;
+    Some((byte, length))
 }
 
 fn backslash_escape(escape: &[u8]) -> Option<(u8, usize)> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 const MIN_SECRET_BYTES: usize = 6;
 /// From this length, letters mixed with digits are unlikely to be a word or a name.
 const MIN_MIXED_TOKEN_BYTES: usize = 12;
-/// From this length, even a run of only letters or only digits is.
+/// From this length, even a run of only letters or only digits is taken for a token.
 const MIN_PLAIN_TOKEN_BYTES: usize = 20;
 /// `jsmith42` changes between letters and digits once, `1920x1080` twice and `s3ss10n` four times.
 const MIN_TOKEN_CHANGES: usize = 3;
@@ -62,9 +62,10 @@ pub(super) fn of_stored(name: &str, value: &str) -> Vec<String> {
         return of_json(name, &json);
     }
     let is_credential = names_credential(name) && value.len() >= MIN_SECRET_BYTES;
-    if is_token(&decoded) || is_credential && !is_word(value) {
+    if is_token(&decoded) || (is_credential && !is_word(value)) {
         vec![value.to_owned(), decoded.into_owned()]
     } else if is_credential {
+        // The word alone may be the page's own, so it is masked only together with its name.
         vec![format!("{name}={value}")]
     } else {
         Vec::new()
@@ -97,11 +98,12 @@ fn is_token(value: &str) -> bool {
     }
     let mut changes = 0;
     for run in value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
-        let in_run = run.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
-        if run.len() >= MIN_PLAIN_TOKEN_BYTES || run.len() >= MIN_MIXED_TOKEN_BYTES && in_run > 0 {
+        let changes_in_run = run.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+        let min_length = if changes_in_run > 0 { MIN_MIXED_TOKEN_BYTES } else { MIN_PLAIN_TOKEN_BYTES };
+        if run.len() >= min_length {
             return true;
         }
-        changes += in_run;
+        changes += changes_in_run;
     }
     changes >= MIN_TOKEN_CHANGES
 }

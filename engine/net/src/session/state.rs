@@ -20,12 +20,15 @@ impl State {
     /// What is unexpired and meant for `hosts`. A cookie for a wider domain is narrowed to them.
     pub fn within(self, hosts: &[HostPattern]) -> Self {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-        let live = self.cookies.iter().filter(|cookie| cookie.expires.is_none_or(|at| at <= 0.0 || at > now));
         let mut cookies = Vec::new();
-        for (cookie, scope) in live.filter_map(|cookie| Some((cookie, cookie.scope()?))) {
-            let mut domains: Vec<_> = hosts.iter().filter_map(|host| scope.intersect(host)).map(domain_of).collect();
-            if domains.contains(&domain_of(scope.clone())) {
-                domains = vec![domain_of(scope)];
+        for cookie in self.cookies.iter().filter(|cookie| !cookie.has_expired(now)) {
+            let Some(scope) = cookie.scope() else { continue };
+            let shared = hosts.iter().filter_map(|host| scope.intersect(host));
+            let mut domains: Vec<_> = shared.map(|host| domain_of(&host)).collect();
+            // The cookie's own domain covers every narrower one.
+            let own_domain = domain_of(&scope);
+            if domains.contains(&own_domain) {
+                domains = vec![own_domain];
             }
             cookies.extend(domains.into_iter().map(|domain| Cookie { domain, ..cookie.clone() }));
         }
@@ -35,8 +38,8 @@ impl State {
 }
 
 /// A leading dot opens a cookie to subdomains.
-pub(super) fn domain_of(scope: HostPattern) -> String {
-    if scope.subdomains { format!(".{}", scope.host) } else { scope.host }
+pub(super) fn domain_of(scope: &HostPattern) -> String {
+    if scope.subdomains { format!(".{}", scope.host) } else { scope.host.clone() }
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -57,6 +60,10 @@ pub(crate) struct Cookie {
 }
 
 impl Cookie {
+    fn has_expired(&self, now: f64) -> bool {
+        self.expires.is_some_and(|time| time > 0.0 && time <= now)
+    }
+
     pub(super) fn scope(&self) -> Option<HostPattern> {
         self.domain.parse().ok()
     }
@@ -76,8 +83,11 @@ impl Cookie {
     }
 
     pub(super) fn to_raw(&self) -> RawCookie<'_> {
-        let cookie = RawCookie::build((&self.name, &self.value)).path(self.path()).secure(self.secure);
-        if self.domain.starts_with('.') { cookie.domain(&self.domain) } else { cookie }.build()
+        let mut cookie = RawCookie::build((&self.name, &self.value)).path(self.path()).secure(self.secure);
+        if self.domain.starts_with('.') {
+            cookie = cookie.domain(&self.domain);
+        }
+        cookie.build()
     }
 }
 

@@ -1,6 +1,6 @@
 //! `atlas`: reports what `tally` has counted.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use flow::{Call, Object, Operator, Reads, Work, object};
 use runtime::{CallContext, list_budget, lists::first_that_fit, reply_type};
@@ -32,7 +32,7 @@ impl Operator for ReadAtlas {
             hosts.retain(|host| host.walled || !only_walled);
             let listed = first_that_fit(hosts.iter().map(|host| json!(host)), list_budget(&call));
             let more = hosts.len() - listed.len();
-            Ok(Hosts(object(json!({ "hosts": listed, "moreHosts": (more > 0).then_some(more) }))))
+            Ok(Hosts(object(json!({ "hosts": listed, "moreHosts": NonZeroUsize::new(more) }))))
         })
     }
 

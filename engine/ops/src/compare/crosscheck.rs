@@ -1,6 +1,6 @@
 //! `crosscheck`: whether several reads show the same text, and where they do not.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use compare::{Comparison, Difference, Sameness, compare};
 use flow::{Call, Failure, Item, Json, List, Object, Operator, Reads, Work, object};
@@ -45,7 +45,7 @@ fn crosscheck(sources: &List<Signed>, focus_query: Option<&str>, budget: usize) 
     }
     let versions: Vec<_> = sources.values().map(|signed| in_focus(signed.fitted().blocks(), focus_query)).collect();
     let Comparison { shared, differences } = compare(&versions, Sameness::VisibleText);
-    let (minor, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| it.is_minor);
+    let (minor, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|difference| difference.is_minor);
     let compared = shared + differences.len();
 
     let is_walled = sources.failures().any(|failure| failure.code.is_wall());
@@ -61,17 +61,18 @@ fn crosscheck(sources: &List<Signed>, focus_query: Option<&str>, budget: usize) 
     // Rounded down, so that only full agreement is 1.
     let agreement = if versions.len() < 2 { 0.0 } else { (shared * 1000 / compared.max(1)) as f64 / 1000.0 };
 
+    // Minor differences get an eighth of the budget.
     let listed = list(&differences, sources, budget * 7 / 8);
     let listed_minor = list(&minor, sources, budget / 8);
-    let more = |all: &[Difference], listed: &[Json]| (all.len() > listed.len()).then_some(all.len() - listed.len());
+
     let mut reply = object(json!({
         "verdict": verdict,
         "agreement": agreement,
         "sources": sources.0.iter().map(source).collect::<Vec<_>>(),
         "differences": listed,
-        "moreDifferences": more(&differences, &listed),
-        "minorDifferences": (!listed_minor.is_empty()).then_some(&listed_minor),
-        "moreMinorDifferences": more(&minor, &listed_minor),
+        "moreDifferences": NonZeroUsize::new(differences.len() - listed.len()),
+        "minorDifferences": if listed_minor.is_empty() { None } else { Some(&listed_minor) },
+        "moreMinorDifferences": NonZeroUsize::new(minor.len() - listed_minor.len()),
     }));
 
     let mut notes = Notes::default();

@@ -1,6 +1,6 @@
 //! `compare`: makes a second read cost only what changed.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use doc::{diff::diff, tokens};
 use flow::{Call, Failure, Json, Object, Operator, Reads, Work, object};
@@ -105,7 +105,7 @@ fn add_diff(signed: &mut Signed, old: &[Hash], delta_only: bool, call: &Call) {
     }
     let more = all - entries.len();
     let (added, removed): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.get("type").is_some());
-    let diff = json!({ "addedBlocks": added, "removedBlocks": removed, "moreChanges": (more > 0).then_some(more) });
+    let diff = json!({ "addedBlocks": added, "removedBlocks": removed, "moreChanges": NonZeroUsize::new(more) });
     let notes = signed.notes();
     notes.set("diff", object(diff));
     if more > 0 {

@@ -46,19 +46,20 @@ fn reads(Settings { url, vantages, urls, session_profile }: Settings) -> Result<
         (None, Some(urls)) => urls.iter().map(|url| json!({ "url": url })).collect(),
         _ => return Err(Failure::invalid_argument("url", "or `urls` is required, but not both")),
     };
-    let signed_in = signed_out.iter().filter_map(|read| {
-        let mut read = read.clone();
-        read["session_profile"] = session_profile.clone()?.into();
-        Some(read)
-    });
-    let reads: List<_> = signed_out.iter().cloned().chain(signed_in).map(|read| Arguments(object(read))).collect();
-    if reads.0.len() < 2 {
+    let mut reads = signed_out.clone();
+    if let Some(session) = session_profile {
+        for mut read in signed_out {
+            read["session_profile"] = session.as_str().into();
+            reads.push(read);
+        }
+    }
+    if reads.len() < 2 {
         return Err(Failure::invalid_argument(
             "vantages",
             "must name both http and browser, unless there is a session",
         ));
     }
-    Ok(reads)
+    Ok(reads.into_iter().map(|read| Arguments(object(read))).collect())
 }
 
 fn backends(vantages: Option<Json>) -> Result<IndexSet<String>, Failure> {

@@ -1,6 +1,6 @@
 //! `watch`: whether a page has changed since it was last watched, by any process.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use compare::{Difference, Sameness, compare, may_be_reread};
 use doc::{BLOCK_SEPARATOR, Block, tokens};
@@ -21,7 +21,7 @@ use trust::{
 
 use super::{described, in_focus, in_turns};
 
-/// More entries than fit the default budget.
+/// How much of a history is loaded for a reply. Even the default budget holds fewer entries than this.
 const MAX_ENTRIES: u32 = 64;
 /// How much of a `contentHash` a cursor holds, to tell which change it continues.
 const CURSOR_HASH_CHARS: usize = 12;
@@ -59,8 +59,8 @@ impl Operator for Watch {
     type Output = Watched;
 
     fn run(document: Document, mut settings: Settings, call: Arc<Call>) -> Work<Watched> {
-        settings.focus_query = settings.focus_query.map(|query| query.trim().to_owned());
-        settings.focus_query.take_if(|query| query.is_empty());
+        settings.focus_query =
+            settings.focus_query.map(|query| query.trim().to_owned()).filter(|query| !query.is_empty());
         Work::cpu(move || {
             // A custom tool that filters the page first watches something else than one that does not.
             let filters = document.steps().get("steps");
@@ -190,7 +190,7 @@ impl<'a> Diff<'a> {
         object(json!({
             "addedBlocks": added,
             "removedBlocks": removed,
-            "moreChanges": (more > 0).then_some(more),
+            "moreChanges": NonZeroUsize::new(more),
             "reordered": self.differences.is_empty().then_some(true),
         }))
     }

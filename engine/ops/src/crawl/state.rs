@@ -27,8 +27,10 @@ pub struct Crawl {
     /// In the order of their first visits, failures included.
     pub(super) pages: IndexMap<Url, Arc<Item<Document>>>,
     pub(super) must_stop: bool,
-    /// The best links beyond the next round, and how many there are.
-    waiting: (Vec<Stop>, u32),
+    /// The best links beyond the next round.
+    waiting: Vec<Stop>,
+    /// How many there are in all.
+    waiting_count: u32,
 }
 
 impl Crawl {
@@ -43,7 +45,8 @@ impl Crawl {
             round: Vec::new(),
             pages: IndexMap::new(),
             must_stop: false,
-            waiting: Default::default(),
+            waiting: Vec::new(),
+            waiting_count: 0,
         };
         crawl.fill_round()?;
         Ok(crawl)
@@ -60,8 +63,9 @@ impl Crawl {
         let room = width.saturating_sub(self.round.len() as u32);
         let stops = self.frontier().next_round(room).map_err(Failure::internal)?;
         self.round.extend(stops.into_iter().map(|stop| (stop, 0)));
-        let waiting = self.frontier().waiting(MAX_UNVISITED_SHOWN).map_err(Failure::internal)?;
+        let (waiting, count) = self.frontier().waiting(MAX_UNVISITED_SHOWN).map_err(Failure::internal)?;
         self.waiting = waiting;
+        self.waiting_count = count;
         Ok(())
     }
 }
@@ -71,17 +75,16 @@ impl Data for Crawl {
     const FIELDS: &'static [&'static str] = &["unvisited", "unvisitedCount"];
 
     fn reply(self) -> Object {
-        let (waiting, waiting_count) = &self.waiting;
         let untried: Vec<_> = self.round.iter().filter(|(_, tries)| *tries == 0).map(|(stop, _)| stop).collect();
-        let count = untried.len() + *waiting_count as usize;
-        let best = untried.into_iter().chain(waiting).take(MAX_UNVISITED_SHOWN as usize);
+        let count = untried.len() + self.waiting_count as usize;
+        let best = untried.into_iter().chain(&self.waiting).take(MAX_UNVISITED_SHOWN as usize);
         let best: Vec<_> = best.map(|stop| &stop.url).collect();
         let count = if count > best.len() { Some(count) } else { None };
         object(json!({ "unvisited": best, "unvisitedCount": count }))
     }
 
     fn summary(&self) -> String {
-        format!("of {} pages, with {} links to go", self.pages.len(), self.round.len() + self.waiting.1 as usize)
+        format!("of {} pages, with {} links to go", self.pages.len(), self.round.len() + self.waiting_count as usize)
     }
 
     fn finished(&self) -> bool {

@@ -48,16 +48,19 @@ fn probe(attempt: &Attempt) -> Probe {
     let dom = page.as_deref().and_then(Page::html).map(|html| html.dom());
     let is_shell = matches!(code, None | Some(Code::ThinExtract)) && attempt.needs_browser();
     let is_paywalled = attempt.status == 402 || dom.is_some_and(extract::is_paywalled);
+    let fullness = || page.as_deref().map_or(0.0, fullness);
     let (backend, extractability) = match &failure {
         None if is_shell => ("browser", 0.5),
-        None => ("http", page.as_deref().map_or(0.0, fullness) * if is_paywalled { 0.5 } else { 1.0 }),
+        None if is_paywalled => ("http", fullness() / 2.0),
+        None => ("http", fullness()),
         Some(failure) if !may_pass_higher(failure, &attempt.origin.final_url) => ("none", 0.0),
         Some(_) if is_shell => ("browser", 0.4),
         Some(_) => ("http_then_browser", 0.1),
     };
     let page_class: Json = match code {
         None => dom.map_or("document".into(), |dom| json!(extract::page_class(dom))),
-        Some(Code::ThinExtract) => if is_shell { "script_shell" } else { "empty" }.into(),
+        Some(Code::ThinExtract) if is_shell => "script_shell".into(),
+        Some(Code::ThinExtract) => "empty".into(),
         Some(Code::CaptchaOrChallenge) => "challenge".into(),
         Some(Code::ConsentRequired) => "consent".into(),
         Some(Code::RequiresLogin | Code::Http(401)) => "login".into(),
@@ -84,7 +87,8 @@ fn probe(attempt: &Attempt) -> Probe {
 /// From 0.6 for a line of text to 1 for a full page. Of any other format, all is read.
 fn fullness(page: &Page) -> f64 {
     let Some(html) = page.html() else { return 1.0 };
-    let (dom, main) = (html.dom(), html.main());
+    let dom = html.dom();
+    let main = html.main();
     let texts = dom.descendants(dom.body()).filter(|&node| main.keeps(node)).filter_map(|node| dom.text(node));
     let bytes: usize = texts.map(|text| text.trim().len()).sum();
     0.6 + 0.4 * bytes.min(AMPLE_TEXT_BYTES) as f64 / AMPLE_TEXT_BYTES as f64

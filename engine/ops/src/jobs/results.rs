@@ -67,13 +67,14 @@ impl Operator for JobResults {
                 None => (0, 0),
             };
             let ledger = ledger_of(&call, &job.id);
-            let unread = ledger.committed_length().map_err(job_failure)?.checked_sub(offset).ok_or_else(bad_cursor)?;
+            let committed = ledger.committed_length().map_err(job_failure)?;
+            let unread = committed.checked_sub(offset).ok_or_else(bad_cursor)?;
             let unreadable = |cause| job_failure(JobError::file(ledger.replies_path())(cause));
             let mut file = File::open(ledger.replies_path()).map_err(unreadable)?;
             file.seek(SeekFrom::Start(offset)).map_err(unreadable)?;
 
             let mut items = Vec::new();
-            let mut room = usual_budget(&call).map_or(usize::MAX, |_| list_budget(&call));
+            let mut room = if usual_budget(&call).is_some() { list_budget(&call) } else { usize::MAX };
             for line in BufReader::new(file.take(unread)).lines().take(settings.limit) {
                 let line = line.map_err(unreadable)?;
                 let item = serde_json::from_str(&line).map_err(|_| bad_cursor())?;

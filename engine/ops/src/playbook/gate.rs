@@ -28,8 +28,8 @@ impl Operator for Gate {
             let recipe = playbook
                 .recipe_at(url)
                 .ok_or_else(|| failed("the page redirects to a host that `hosts` does not cover"))?;
-            let (gate, problem) =
-                GateResult::of(recipe, page.html().ok_or_else(|| failed("the page is not HTML"))?, url);
+            let html = page.html().ok_or_else(|| failed("the page is not HTML"))?;
+            let (gate, problem) = GateResult::of(recipe, html, url);
             match problem {
                 Some(problem) => Err(failed(&problem).field("verify", json!(gate))),
                 None => Ok(Playbook { gate: Some(gate), ..playbook.clone() }),

@@ -1,6 +1,6 @@
 //! `playbook_lint`: grades a playbook without trying it.
 
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use flow::{Call, Json, Operator, Work, object};
 use playbook::Recipe;
@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 /// The gravest come first.
-const MOST_LISTED: usize = 50;
+const MAX_LISTED_ISSUES: usize = 50;
 
 pub struct LintPlaybook;
 
@@ -37,8 +37,8 @@ impl Operator for LintPlaybook {
                 None if issues.0.is_empty() => "ready",
                 None => "usable",
             };
-            let (listed, rest) = issues.0.split_at(issues.0.len().min(MOST_LISTED));
-            let more = (!rest.is_empty()).then_some(rest.len());
+            let (listed, rest) = issues.0.split_at(issues.0.len().min(MAX_LISTED_ISSUES));
+            let more = NonZeroUsize::new(rest.len());
             Ok(Lint(object(json!({ "grade": grade, "issues": listed, "moreIssues": more }))))
         })
     }

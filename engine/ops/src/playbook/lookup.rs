@@ -83,11 +83,11 @@ impl Operator for Lookup {
 /// A file so broken that it names no host may be the one that was meant.
 pub fn not_found(shelf: &Shelf, url: &Url) -> Failure {
     let broken = shelf.files().into_iter().find_map(|file| {
-        let issue = file
-            .recipe
-            .issues
-            .fault()
-            .filter(|issue| file.recipe.json.is_empty() || issue.field.starts_with("hosts"))?;
+        let issue = file.recipe.issues.fault()?;
+        let names_no_host = file.recipe.json.is_empty() || issue.field.starts_with("hosts");
+        if !names_no_host {
+            return None;
+        }
         Some(format!("; {} was skipped, as {issue}", file.path.file_name()?.display()))
     });
     let host = url.host_str().unwrap_or("this address");

@@ -70,11 +70,10 @@ fn inline(given: &Json) -> Result<Schema, Failure> {
 
 fn of_playbook(playbook: &Playbook, call: &Call) -> Result<Arc<Schema>, Failure> {
     let url = &playbook.url;
-    let found = playbook
-        .found
-        .as_ref()
-        .filter(|_| !playbook.is_off)
-        .ok_or_else(|| not_found(&call.services().playbooks, url))?;
+    let found = match &playbook.found {
+        Some(found) if !playbook.is_off => found,
+        _ => return Err(not_found(&call.services().playbooks, url)),
+    };
     if let Some(objection) = found.objection() {
         let code = if objection.is_about_schema { Code::PlaybookSchemaInvalid } else { Code::PlaybookNotFound };
         return Err(Failure::new(code, objection.reason));

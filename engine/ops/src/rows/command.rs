@@ -35,8 +35,8 @@ impl Operator for Command {
     fn run(mut rows: Rows, settings: Settings, call: Arc<Call>) -> Work<Rows> {
         Work::io(async move {
             let program = Program { words: settings.run, folder: settings.folder.unwrap_or_default() };
-            let patience = Duration::from_millis(settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
-            let answers = call.services().programs.pipe(&program, &rows.rows, patience, call.deadline()).await?;
+            let timeout = Duration::from_millis(settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+            let answers = call.services().programs.pipe(&program, &rows.rows, timeout, call.deadline()).await?;
             rows.rows = answers.into_iter().map(Arc::new).collect();
             Ok(rows)
         })

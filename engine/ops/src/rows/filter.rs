@@ -105,7 +105,8 @@ impl<'a> Test<'a> {
 
     fn is_under_heading(&self, row: &Object) -> bool {
         let Some(pattern) = &self.heading else { return true };
-        row.get(Rows::HEADINGS).is_some_and(|headings| elements(headings).any(|it| pattern.is_match(&text_of(it))))
+        let Some(headings) = row.get(Rows::HEADINGS) else { return false };
+        elements(headings).any(|heading| pattern.is_match(&text_of(heading)))
     }
 
     fn has_value(&self, row: &Object) -> bool {
@@ -117,8 +118,9 @@ impl<'a> Test<'a> {
 
     fn admits(&self, value: &Json) -> bool {
         let Settings { equals, at_least, at_most, .. } = self.settings;
+        let is_equal = |wanted: &Json| order(value, wanted) == Some(Ordering::Equal);
         self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&text_of(value)))
-            && equals.as_ref().is_none_or(|wanted| elements(wanted).any(|it| order(value, it) == Some(Ordering::Equal)))
+            && equals.as_ref().is_none_or(|wanted| elements(wanted).any(is_equal))
             && at_least.as_ref().is_none_or(|least| order(value, least).is_some_and(Ordering::is_ge))
             && at_most.as_ref().is_none_or(|most| order(value, most).is_some_and(Ordering::is_le))
     }

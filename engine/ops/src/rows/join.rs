@@ -96,7 +96,8 @@ fn keys(rows: &Rows, path: &str) -> Vec<(usize, String)> {
 fn partners(left: &[(usize, String)], right: &[(usize, String)]) -> Result<Vec<(usize, usize)>, Failure> {
     let mut pairs = Vec::new();
     for group in compare::join([left, right].map(|side| side.iter().map(|(_, key)| key))) {
-        let (lefts, rights) = group.positions().split_at(group.positions().partition_point(|it| it.source == 0));
+        let left_count = group.positions().partition_point(|position| position.source == 0);
+        let (lefts, rights) = group.positions().split_at(left_count);
         if pairs.len() + lefts.len() * rights.len() > MAX_PAIRS {
             let message = format!("The join is past the limit of {MAX_PAIRS} pairs");
             let advice = "Join on a key that fewer rows share, or filter them first.";
@@ -144,10 +145,10 @@ fn merged(left: &Object, right: &Object) -> Object {
     let mut row = left.clone();
     let mut disagreeing = Object::new();
     for (name, value) in right {
-        match row.get(name) {
-            None => _ = row.insert(name.clone(), value.clone()),
-            Some(own) if own != value && Rows::is_listed(name) => _ = disagreeing.insert(name.clone(), value.clone()),
-            Some(_) => {}
+        if !row.contains_key(name) {
+            row.insert(name.clone(), value.clone());
+        } else if row[name] != *value && Rows::is_listed(name) {
+            disagreeing.insert(name.clone(), value.clone());
         }
     }
     if !disagreeing.is_empty() {

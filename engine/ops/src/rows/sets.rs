@@ -16,11 +16,11 @@ use super::Cap;
 /// Each distinct block whose sources `keep` accepts, in order of first appearance.
 fn blocks(
     documents: &List<Document>,
-    least_read: usize,
+    min_read: usize,
     budget: Option<usize>,
     keep: impl Fn(&[usize]) -> bool,
 ) -> Result<Rows, Failure> {
-    require(documents, least_read)?;
+    require(documents, min_read)?;
     // A source that failed keeps its place, with no blocks.
     let blocks: Vec<_> =
         documents.0.iter().map(|item| item.outcome.as_ref().map_or(&[][..], Document::blocks)).collect();

@@ -8,7 +8,7 @@ use serde_json::json;
 use trust::merkle::Tree;
 
 /// The length of what stands for a block that is too long to quote.
-const EXCERPT_CHARS: usize = 300;
+const MAX_EXCERPT_CHARS: usize = 300;
 
 pub struct Source<'a> {
     pub blocks: &'a [Block],
@@ -42,9 +42,9 @@ impl<'a> Quoter<'a> {
         let (name, text) = if self.makes_room_for(&block.text) {
             ("text", block.text.clone())
         } else {
+            self.has_shortened = true;
             ("excerpt", excerpt(block, claim))
         };
-        self.has_shortened |= name != "text";
         object(json!({ "blockIndex": index, name: text, "proof": source.tree.proof(index) }))
     }
 
@@ -54,11 +54,16 @@ impl<'a> Quoter<'a> {
             self.uncounted.push(text);
             return true;
         }
-        self.spent -=
-            self.uncounted.drain(..).map(|text| text.len().saturating_sub(tokens::count(text))).sum::<usize>();
+        // A text has no more tokens than bytes, so counting them gives room back.
+        for quoted in self.uncounted.drain(..) {
+            self.spent -= quoted.len().saturating_sub(tokens::count(quoted));
+        }
         let total = self.spent + tokens::count(text);
-        self.spent = if total <= DEFAULT_BUDGET { total } else { self.spent };
-        total <= DEFAULT_BUDGET
+        if total > DEFAULT_BUDGET {
+            return false;
+        }
+        self.spent = total;
+        true
     }
 }
 
@@ -67,5 +72,5 @@ fn excerpt(block: &Block, claim: &str) -> String {
     let sentences: Vec<_> = visible.lines().flat_map(doc::text::sentences).collect();
     let best =
         rank::best_first(&rank::texts(claim, &sentences)).first().map_or(visible.as_str(), |&best| sentences[best]);
-    best.trim().chars().take(EXCERPT_CHARS).collect()
+    best.trim().chars().take(MAX_EXCERPT_CHARS).collect()
 }

@@ -161,10 +161,13 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
         Page::parse(markdown.as_bytes(), Some("text/markdown; charset=utf-8"), &url).map(|page| page.content().blocks);
     let signed = signed.unwrap_or_default();
     let live = live().flat_map(sentences).chain([now.document().title().to_owned()]).collect();
+    // To the join, the live page is source 0, and each signed block is a source after it.
     let groups = join(iter::once(live).chain(signed.iter().map(sentences)));
     let mut remains = vec![true; signed.len()];
     for gone in groups.iter().filter(|group| group.first().source != 0) {
-        gone.sources().for_each(|source| remains[source - 1] = false);
+        for source in gone.sources() {
+            remains[source - 1] = false;
+        }
     }
     Some(remains)
 }

@@ -64,8 +64,10 @@ impl Operator for Present {
     fn run((): (), mut settings: PresentSettings, call: Arc<Call>) -> Work<Exhibit> {
         Work::cpu(move || {
             call.services().receipts.expand(&mut settings.receipt)?;
-            let presented = Presented::parse(&settings.receipt).map_err(receipt_failure)?;
-            let presented = settings.markdown.into_iter().fold(presented, Presented::with_markdown);
+            let mut presented = Presented::parse(&settings.receipt).map_err(receipt_failure)?;
+            if let Some(markdown) = settings.markdown {
+                presented = presented.with_markdown(markdown);
+            }
             Ok(Exhibit { presented, key: call.services().signer.trusted_key(settings.public_key.as_deref())? })
         })
     }
@@ -87,7 +89,8 @@ impl Operator for CheckReceipt {
     fn run(exhibit: Exhibit, _: NoSettings, _: Arc<Call>) -> Work<Verification> {
         Work::cpu(move || {
             let verdict = exhibit.verdict()?;
-            let content_checked = verdict.is_verified().then(|| exhibit.presented.markdown().is_some());
+            let content_checked =
+                if verdict.is_verified() { Some(exhibit.presented.markdown().is_some()) } else { None };
             Ok(exhibit.conclude(verdict, json!({ "contentChecked": content_checked })))
         })
     }
@@ -186,12 +189,12 @@ impl Operator for CheckHistory {
     fn run((): (), HistorySettings { receipt, public_key }: HistorySettings, call: Arc<Call>) -> Work<Verification> {
         Work::cpu(move || {
             let key = call.services().signer.trusted_key(public_key.as_deref())?;
-            let entries = Vec::<Object>::deserialize(receipt.get("history").unwrap_or(&receipt))
-                .map_err(|_| Malformed::shape("expected the `history` of a watch: a list of entries"));
-            let checked = entries.and_then(|entries| Ok((history::verify(&entries, key.as_ref())?, entries.len())));
-            let ((verdict, blamed), length) = checked.map_err(receipt_failure)?;
+            let entries = Vec::<Object>::deserialize(receipt.get("history").unwrap_or(&receipt)).map_err(|_| {
+                receipt_failure(Malformed::shape("expected the `history` of a watch: a list of entries"))
+            })?;
+            let (verdict, blamed) = history::verify(&entries, key.as_ref()).map_err(receipt_failure)?;
             let blame = if verdict == Verdict::HistoryInvalid { "brokenAt" } else { "firstUnproven" };
-            Ok(Verification { verdict, fields: object(json!({ "entries": length, blame: blamed })) })
+            Ok(Verification { verdict, fields: object(json!({ "entries": entries.len(), blame: blamed })) })
         })
     }
 

@@ -58,5 +58,6 @@ pub fn span(dom: &Dom, outline: &Outline, body: &Region, chosen: &[bool]) -> Ran
         let is_example = is_listing(dom, region) && !region.hints.without(body.hints).any(Hints::FURNITURE);
         is_example || paths.contains(&region.path) || region.hints.has(Hint::Note)
     };
-    first..(last..body.units.end).rfind(|&unit| goes_on(outline.region_of(unit))).unwrap_or(last) + 1
+    let last = (last..body.units.end).rfind(|&unit| goes_on(outline.region_of(unit))).unwrap_or(last);
+    first..last + 1
 }

@@ -1,7 +1,7 @@
 //! What stands in a manual's page without being its text.
 //!
-//! A name alone proves nothing here, since a manual has sections on cookies, menus and related objects. It takes a
-//! name and a place outside the text, or a name and nothing but links.
+//! A class or id such as `menu` proves nothing here, since a manual has sections on cookies, menus and related objects.
+//! Such an element is dropped only if it also stands outside the text, or holds nothing but links.
 
 use html5ever::local_name as tag;
 
@@ -94,7 +94,7 @@ fn clear(outline: &Outline, within: &Region, units: &mut [bool], test: impl Fn(&
     }
 }
 
-/// Whether tags and roles, which no subject can be mistaken for, say that this is not text.
+/// Whether its tag or role says that this is not text. Unlike a class or an id, those never name a section's subject.
 fn is_declared(dom: &Dom, outline: &Outline, region: &Region) -> bool {
     let hints = region.own_hints;
     let is_small = || outline.share(region) < 0.5;
@@ -106,7 +106,8 @@ fn is_declared(dom: &Dom, outline: &Outline, region: &Region) -> bool {
         || is_spent_toggle(dom, outline, region)
 }
 
-/// A control that shows what it opens is text, as an operation's verb and path are. One that only says "Copy" is not.
+/// Whether a control says nothing of the content, as "Copy" does. One that unfolds a section, such as `GET /users`, is
+/// text.
 fn is_idle_control(dom: &Dom, outline: &Outline, region: &Region) -> bool {
     let is_whole_heading = region.heading > 0 && outline.regions[region.parent].units == region.units;
     let has = |name| dom.attr(region.element, name).is_some();
@@ -116,7 +117,7 @@ fn is_idle_control(dom: &Dom, outline: &Outline, region: &Region) -> bool {
     !is_whole_heading && !opens_something && !matches!(dom.tag(region.element), "label" | "legend" | "summary")
 }
 
-/// The summary that offers to expand what is open already.
+/// A `<summary>` such as "Expand description", which means nothing once the description is shown.
 fn is_spent_toggle(dom: &Dom, outline: &Outline, region: &Region) -> bool {
     let first_word = outline.words[outline.units[region.units.start].text_words.clone()].first();
     first_word == Some(&word("expand")) && region.tally.words() <= 2 && dom.tag(region.element) == "summary"

@@ -36,10 +36,10 @@ pub fn is_reference(dom: &Dom, outline: &Outline) -> bool {
         has_code |= hints.has(Hint::Code);
     }
     if entries >= MIN_ENTRIES {
-        has_code || head.is_chapter || !head.is_shared
+        has_code || head.is_chapter || !head.is_promoted
     } else {
         let is_technical = has_code || entries > 0 || permalinks >= MIN_ENTRIES;
-        posts < MIN_POSTS && (head.is_chapter || (is_technical && !head.is_shared))
+        posts < MIN_POSTS && (head.is_chapter || (is_technical && !head.is_promoted))
     }
 }
 
@@ -50,8 +50,8 @@ struct Head {
     is_chapter: bool,
     /// It was published on a day, or takes comments, as the posts of blogs and forums do.
     is_post: bool,
-    /// It is dressed for search engines and social networks, which generated manuals seldom are.
-    is_shared: bool,
+    /// It has tags for social networks or feed readers, which generated manuals seldom have.
+    is_promoted: bool,
 }
 
 impl Head {
@@ -62,13 +62,13 @@ impl Head {
                 Some(&tag!("link")) => match dom.attr(node, "rel").unwrap_or_default().to_ascii_lowercase().as_str() {
                     "up" | "contents" | "index" => head.is_chapter = true,
                     "pingback" | "edituri" => head.is_post = true,
-                    "alternate" if dom.attr(node, "hreflang").is_none() => head.is_shared = true,
+                    "alternate" if dom.attr(node, "hreflang").is_none() => head.is_promoted = true,
                     _ => {}
                 },
                 Some(&tag!("meta")) => {
                     let name = dom.attr(node, "property").or_else(|| dom.attr(node, "name")).unwrap_or_default();
                     head.is_post |= name == "article:published_time";
-                    head.is_shared |= name.starts_with("og:") || name.starts_with("twitter:");
+                    head.is_promoted |= name.starts_with("og:") || name.starts_with("twitter:");
                 }
                 _ => {}
             }

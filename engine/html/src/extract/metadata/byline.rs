@@ -41,6 +41,12 @@ const MAX_LABEL_NODES: u32 = 6;
 /// A byline is among this many texts after the headline, and none of them is longer than this many bytes.
 const MAX_BYLINE_TEXTS: usize = 12;
 const MAX_BYLINE_BYTES: usize = 80;
+/// A longer text that is labelled as the author is a biography or a caption.
+const MAX_NAME_WORDS: usize = 4;
+/// How many of a page's authors, labelled elements and JSON-LD things are looked at.
+const MAX_AUTHORS: usize = 8;
+const MAX_LABELS: usize = 32;
+const MAX_THINGS: usize = 64;
 
 pub struct Byline<'a> {
     dom: &'a Dom,
@@ -54,27 +60,30 @@ impl<'a> Byline<'a> {
     }
 
     pub fn author(&self) -> Option<String> {
-        let from_data = self.things.iter().find_map(|thing| {
-            let names: Vec<_> =
-                one_or_many(&thing["author"]).iter().take(8).filter_map(|person| self.name_of(person)).collect();
-            (!names.is_empty()).then(|| names.join(", "))
-        });
-        let from_text = || {
-            let labelled = self.labels(&["author", "byline", "username"]).map(|label| line_of(self.dom, label));
-            let mut names =
-                self.credited().chain(labelled).chain(self.in_microdata()).filter_map(|text| person_name(&text));
-            names.find(|name| name.split(' ').count() <= 4 && written_date(name).is_none())
-        };
-        from_data.or_else(|| self.metas.all(AUTHOR_METAS).find_map(person_name)).or_else(from_text)
+        let from_data = self.things.iter().find_map(|thing| self.authors_of(thing));
+        from_data.or_else(|| self.metas.all(AUTHOR_METAS).find_map(person_name)).or_else(|| self.author_in_text())
+    }
+
+    fn authors_of(&self, thing: &Value) -> Option<String> {
+        let people = one_or_many(&thing["author"]).iter().take(MAX_AUTHORS);
+        let names: Vec<_> = people.filter_map(|person| self.name_of(person)).collect();
+        if names.is_empty() { None } else { Some(names.join(", ")) }
+    }
+
+    fn author_in_text(&self) -> Option<String> {
+        let labelled = self.labels(&["author", "byline", "username"]).map(|label| line_of(self.dom, label));
+        let texts = self.credited().chain(labelled).chain(self.in_microdata());
+        let is_plausible = |name: &String| name.split(' ').count() <= MAX_NAME_WORDS && written_date(name).is_none();
+        texts.filter_map(|text| person_name(&text)).find(is_plausible)
     }
 
     pub fn date(&self) -> Option<String> {
         let from_data = self.things.iter().filter_map(|thing| thing["datePublished"].as_str());
-        let date = |text: &str| iso_date(text).or_else(|| written_date(text));
+
         let of_label =
-            |label| self.dom.attr(label, "datetime").and_then(date).or_else(|| date(&line_of(self.dom, label)));
+            |label| self.dom.attr(label, "datetime").and_then(any_date).or_else(|| any_date(&line_of(self.dom, label)));
         let from_text = || self.labels(&["time", "date", "publish", "byline", "meta"]).find_map(of_label);
-        self.metas.all(DATE_METAS).chain(from_data).find_map(date).or_else(from_text).or_else(|| self.dateline())
+        self.metas.all(DATE_METAS).chain(from_data).find_map(any_date).or_else(from_text).or_else(|| self.dateline())
     }
 
     /// The short texts under the first `h1`.
@@ -96,44 +105,40 @@ impl<'a> Byline<'a> {
         (0..texts.len()).filter_map(move |index| {
             let (node, text) = texts[index];
             let is_profile = |href: &str| PROFILE_PATHS.iter().any(|path| href.contains(path));
+            let mut hrefs = dom.ancestors(node).take(2).filter_map(|outer| dom.attr(outer, "href"));
             let name = match after_lead(text) {
                 Some("") => texts.get(index + 1)?.1,
                 Some(name) => name,
-                None => dom
-                    .ancestors(node)
-                    .take(2)
-                    .filter_map(|outer| dom.attr(outer, "href"))
-                    .any(is_profile)
-                    .then_some(text)?,
+                None if hrefs.any(is_profile) => text,
+                None => return None,
             };
             let name = NAME_ENDS.iter().fold(name, |name, end| name.split(end).next().unwrap_or(name));
             // "By signing up" and "By Brand" name nobody.
             let mut words = name.split_whitespace();
             let is_capital = |word: &str| word.starts_with(char::is_uppercase);
-            (words.next().is_some_and(is_capital) && words.next_back().is_some_and(is_capital)).then(|| name.to_owned())
+            let is_full_name = words.next().is_some_and(is_capital) && words.next_back().is_some_and(is_capital);
+            if is_full_name { Some(name.to_owned()) } else { None }
         })
     }
 
     /// The `name` inside the first `author`, unless that is a reply's.
     fn in_microdata(&self) -> impl Iterator<Item = String> {
         let dom = self.dom;
-        let is = move |node, property| dom.attr(node, "itemprop") == Some(property);
-        let author = dom.descendants(dom.body()).filter(move |&node| is(node, "author")).take(1);
+        let has_property = move |node, property| dom.attr(node, "itemprop") == Some(property);
+        let author = dom.descendants(dom.body()).filter(move |&node| has_property(node, "author")).take(1);
         let is_reply = move |author| dom.ancestors(author).any(|outer| is_named(dom, outer, &["comment", "Answer"]));
         let names = author
             .filter(move |&author| !self.is_elsewhere(author) && !is_reply(author))
-            .filter_map(move |author| dom.descendants(author).find(|&node| is(node, "name")));
+            .filter_map(move |author| dom.descendants(author).find(|&node| has_property(node, "name")));
         names.map(|name| dom.attr(name, "content").map_or_else(|| line_of(dom, name), short_line))
     }
 
     /// A date under the headline that is not said to be that of an update.
     fn dateline(&self) -> Option<String> {
+        // "Updated" and "Modified", with or without a capital.
         let is_update = |text: &str| ["pdated", "odified"].iter().any(|word| text.contains(word));
         let texts = self.under_headline();
-        texts
-            .iter()
-            .take_while(|(_, text)| !is_update(text))
-            .find_map(|(_, text)| iso_date(text).or_else(|| written_date(text)))
+        texts.iter().take_while(|(_, text)| !is_update(text)).find_map(|(_, text)| any_date(text))
     }
 
     /// A person in JSON-LD is a name, a thing with a name, or the id of such a thing.
@@ -151,7 +156,7 @@ impl<'a> Byline<'a> {
             .filter(is_small)
             .filter(has_text)
             .filter(move |&node| words.contains(&dom.tag(node)) || is_named(dom, node, words));
-        labels.take(32).filter(|&label| !self.is_elsewhere(label))
+        labels.take(MAX_LABELS).filter(|&label| !self.is_elsewhere(label))
     }
 
     fn is_elsewhere(&self, label: NodeId) -> bool {
@@ -181,8 +186,8 @@ fn is_named(dom: &Dom, node: NodeId, words: &[&str]) -> bool {
 fn after_lead(text: &str) -> Option<&str> {
     LEADS.iter().find_map(|lead| {
         let (start, rest) = text.split_at_checked(lead.len())?;
-        (start.eq_ignore_ascii_case(lead) && !rest.starts_with(char::is_alphanumeric))
-            .then(|| rest.trim_matches([' ', ':']))
+        let is_lead = start.eq_ignore_ascii_case(lead) && !rest.starts_with(char::is_alphanumeric);
+        if is_lead { Some(rest.trim_matches([' ', ':'])) } else { None }
     })
 }
 
@@ -191,7 +196,14 @@ fn person_name(text: &str) -> Option<String> {
     let name = after_lead(&text).unwrap_or(&text).trim_matches([' ', ':', ',', '|', '·']);
     let is_label = name.ends_with(" by") || NOT_NAMES.iter().any(|label| name.eq_ignore_ascii_case(label));
     let has_letters = name.chars().filter(|letter| letter.is_alphabetic()).count() > 1;
-    (has_letters && !is_label && !name.contains("://")).then(|| name.to_owned())
+    if !has_letters || is_label || name.contains("://") {
+        return None;
+    }
+    Some(name.to_owned())
+}
+
+fn any_date(text: &str) -> Option<String> {
+    iso_date(text).or_else(|| written_date(text))
 }
 
 /// An ISO 8601 date, with its time if that is written in the standard way too.
@@ -199,10 +211,13 @@ fn iso_date(text: &str) -> Option<String> {
     let text = text.trim();
     let date = text.get(..10)?.replace('/', "-");
     let parts: Vec<u32> = date.split('-').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    if !matches!(parts[..], [1000..=9999, 1..=12, 1..=31]) {
+        return None;
+    }
     let time = &text[10..];
     let is_time =
         time.starts_with('T') && time.len() < 32 && time.chars().all(|c| c.is_ascii_digit() || "T:.+-Z".contains(c));
-    matches!(parts[..], [1000..=9999, 1..=12, 1..=31]).then(|| date + if is_time { time } else { "" })
+    Some(if is_time { date + time } else { date })
 }
 
 /// The first date such as "March 3, 2025" or "3rd Mar 2025". One in figures alone is ambiguous, and is not read.
@@ -212,7 +227,9 @@ fn written_date(text: &str) -> Option<String> {
     let month = |word: &str| MONTHS.iter().position(|month| word.len() >= 3 && month.starts_with(word));
     let day = |word: &str| word.trim_end_matches(char::is_alphabetic).parse::<u8>().ok();
     words.windows(3).find_map(|date| {
-        let (month, day) = month(date[0]).zip(day(date[1])).or(month(date[1]).zip(day(date[0])))?;
+        let month_first = month(date[0]).zip(day(date[1]));
+        let day_first = month(date[1]).zip(day(date[0]));
+        let (month, day) = month_first.or(day_first)?;
         iso_date(&format!("{}-{:02}-{day:02}", date[2], month + 1))
     })
 }
@@ -231,7 +248,7 @@ fn linked_data(dom: &Dom) -> Vec<Value> {
         }
     }
     things.retain(|thing| !matches!(thing["@type"].as_str(), Some("Review" | "Comment" | "ImageObject")));
-    things.truncate(64);
+    things.truncate(MAX_THINGS);
     things
 }
 

@@ -32,7 +32,8 @@ impl<'a> Metas<'a> {
     pub fn of(dom: &'a Dom) -> Self {
         let entry = |meta| {
             let name = ["property", "name", "itemprop", "http-equiv"].iter().find_map(|key| dom.attr(meta, key))?;
-            Some((name, dom.attr(meta, "content")?.trim())).filter(|(_, content)| !content.is_empty())
+            let content = dom.attr(meta, "content")?.trim();
+            if content.is_empty() { None } else { Some((name, content)) }
         };
         Self(dom.elements("meta").filter_map(entry).collect())
     }
@@ -48,7 +49,7 @@ impl<'a> Metas<'a> {
 fn language_tag(text: &str) -> Option<String> {
     let tag = text.split(',').next()?.trim().replace('_', "-");
     let is_tag = (2..=35).contains(&tag.len()) && tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    is_tag.then_some(tag)
+    if is_tag { Some(tag) } else { None }
 }
 
 pub(super) fn stated_canonical(dom: &Dom) -> Option<&str> {

@@ -36,15 +36,22 @@ pub fn title(dom: &Dom, metas: &Metas, url: &Url) -> String {
         let words = word_set([heading.as_str()]);
         let overlaps = |own: &&str| {
             let own = word_set([*own]);
+            // A Dice coefficient of 0.4 or more.
             5 * words.intersection(&own).count() >= words.len() + own.len()
         };
         own.iter().any(overlaps) || stated.iter().any(|title| letters(title) == letters(heading))
     };
-    let chosen = headings.iter().find(is_echoed).map(String::as_str).or(own.first().copied());
-    chosen.or(headings.first().or(stated.first()).map(String::as_str)).unwrap_or_default().to_owned()
+    let candidates = [
+        headings.iter().find(is_echoed).map(String::as_str),
+        own.first().copied(),
+        headings.first().map(String::as_str),
+        stated.first().map(String::as_str),
+    ];
+    candidates.into_iter().flatten().next().unwrap_or_default().to_owned()
 }
 
-/// The letters of a first `h1` that ends the title, where a later heading begins it: a book's name over a chapter's.
+/// The letters of a book's name, where that is the first `h1`: the title is "Install - The Book", and the headings are
+/// "The Book" and then "Install".
 fn masthead(dom: &Dom) -> Option<String> {
     let first = dom.elements("h1").next()?;
     let name = letters(&line_of(dom, first));
@@ -52,25 +59,31 @@ fn masthead(dom: &Dom) -> Option<String> {
     let own = title.strip_suffix(&name).filter(|own| !own.is_empty() && !name.is_empty())?;
     let mut later =
         (first.0 + 1..dom.end(Dom::ROOT).0).map(NodeId).filter(|&node| matches!(dom.tag(node), "h1" | "h2"));
-    (letters(&line_of(dom, later.next()?)) == own).then_some(name)
+    let chapter = letters(&line_of(dom, later.next()?));
+    if chapter == own { Some(name) } else { None }
 }
 
 /// Drops the part of a title that names the site, or else its last part if that is short.
-fn without_site(title: &str, names_site: impl Fn(&str) -> bool) -> &str {
+fn without_site<'a>(title: &'a str, names_site: impl Fn(&str) -> bool) -> &'a str {
+    let or_whole = |part: &'a str| if part.is_empty() { title } else { part };
     let splits = || {
         SEPARATORS
             .iter()
             .flat_map(|mark| title.match_indices(mark))
             .map(|(at, mark)| (&title[..at], mark, &title[at + mark.len()..]))
     };
-    let named = splits()
-        .find_map(|(head, _, tail)| if names_site(tail) { Some(head) } else { names_site(head).then_some(tail) });
-    let guessed = || {
-        let (head, mark, tail) = splits().max_by_key(|(head, ..)| head.len())?;
-        let most_words = if mark.contains(['|', '｜']) { 6 } else { 3 };
-        (tail.split(' ').count() <= most_words).then_some(head)
-    };
-    named.or_else(guessed).filter(|own| !own.is_empty()).unwrap_or(title)
+    for (head, _, tail) in splits() {
+        if names_site(tail) {
+            return or_whole(head);
+        }
+        if names_site(head) {
+            return or_whole(tail);
+        }
+    }
+    let Some((head, mark, tail)) = splits().max_by_key(|(head, ..)| head.len()) else { return title };
+    // A bar seldom stands inside a page's own title, and a dash often does.
+    let max_site_words = if mark.contains(['|', '｜']) { 6 } else { 3 };
+    if tail.split(' ').count() <= max_site_words { or_whole(head) } else { title }
 }
 
 /// Only the letters and digits, in lower case: what two spellings of a title have in common.

@@ -73,10 +73,8 @@ fn kinds<'a>(dom: &Dom, outline: &'a Outline) -> Vec<Vec<&'a Region>> {
     let outside = Hints::of(&[Hint::Nav, Hint::Footer, Hint::Aside, Hint::Dialog, Hint::Quote]);
     for (region, gain) in outline.regions.iter().zip(gains(outline)).skip(1) {
         let around = &outline.regions[region.parent];
-        if region.units.is_empty()
-            || region.hints.any(outside)
-            || around.own_hints.has(Hint::Actions) && around.units.len() == region.units.len()
-        {
+        let is_action = around.own_hints.has(Hint::Actions) && around.units.len() == region.units.len();
+        if region.units.is_empty() || region.hints.any(outside) || is_action {
             continue;
         }
         let (general, special) = builds(dom, outline, region);

@@ -13,12 +13,13 @@ use crate::extract::hints::{Hint, Hints};
 use crate::extract::outline::{Contents, Outline};
 use crate::extract::words::{Count, Word, name_words, word};
 
-/// A name, date or score has no more words than this,
+/// The size of a field, which is a name, a date or a score.
 pub const MAX_FIELD_WORDS: usize = 8;
-/// no more bytes,
 const MAX_FIELD_BYTES: usize = 60;
-/// and no more nodes.
 const MAX_FIELD_NODES: u32 = 16;
+const MAX_NAME_WORDS: usize = 4;
+/// An element names a writer if [`writer_signs`] finds this many.
+const MIN_WRITER_SIGNS: u8 = 2;
 /// How many elements around a name may say whose it is.
 const MAX_WRAPPERS: usize = 3;
 /// The writer of an opening post stands no further from its text than this many nodes.
@@ -70,7 +71,7 @@ impl Writers {
                 && dom.end(node).0 - node.0 <= MAX_FIELD_NODES
         };
         let signed = dom.descendants(dom.body()).filter(is_candidate).map(|node| (node, writer_signs(dom, node)));
-        Self(signed.filter(|&(node, signs)| signs >= 2 && is_name(&field(dom, outline, node))).collect())
+        Self(signed.filter(|&(node, signs)| signs >= MIN_WRITER_SIGNS && is_name(&field(dom, outline, node))).collect())
     }
 
     pub fn len(&self) -> usize {
@@ -88,21 +89,26 @@ impl Writers {
     }
 }
 
+/// Points for what says that an element names a writer: its own class, a link to a profile, and the elements around it.
 fn writer_signs(dom: &Dom, node: NodeId) -> u8 {
-    let href = dom.attr(node, "href").filter(|_| dom.name(node) == Some(&tag!("a")));
+    let href = if dom.name(node) == Some(&tag!("a")) { dom.attr(node, "href") } else { None };
     let own = match names(dom, node) {
         names if names.has(&OF_OTHERS) || names.has(&DATE) => return 0,
         names if names.has(&WRITER) => 2,
         _ if href.is_some_and(is_profile) => 0,
         names => u8::from(names.has(&PERSON)),
     };
-    let linked = href.map_or(0, |href| if is_profile(href) { 3 } else { u8::from(own > 0) });
+    let linked = match href {
+        Some(href) if is_profile(href) => 3,
+        Some(_) if own > 0 => 1,
+        _ => 0,
+    };
     if own + linked == 0 && href.is_none() && !matches!(dom.tag(node), "b" | "strong" | "cite") {
         return 0;
     }
     // A profile that is a list of facts opens with the name.
     if href.is_none() && own == 0 && dom.parent(node).is_some_and(|parent| dom.tag(parent) == "dt") {
-        return 2;
+        return MIN_WRITER_SIGNS;
     }
     let wrappers = || dom.ancestors(node).take(MAX_WRAPPERS);
     let is_declared = wrappers().chain([node]).any(|outer| dom.attr(outer, "itemprop") == Some("author"));
@@ -124,7 +130,7 @@ fn is_profile(href: &str) -> bool {
 fn is_name(text: &str) -> bool {
     text.chars().nth(1).is_some()
         && text.len() <= MAX_FIELD_BYTES
-        && text.split(' ').count() <= 4
+        && text.split(' ').count() <= MAX_NAME_WORDS
         && !text.ends_with(':')
 }
 
@@ -220,12 +226,13 @@ fn read(dom: &Dom, outline: &Outline, writers: &Writers, margin: [Range<u32>; 2]
     };
     let fields = || margin.iter().cloned().flatten().map(NodeId).filter(is_field);
     let dates = fields().filter_map(|node| Some((node, date(dom, outline, node)?)));
-    let doubts =
+    // A `<time>` is best, then any other element, and then what is nearest to the writer.
+    let rank =
         |node: NodeId| (dom.tag(node) != "time", !dom.is_element(node), writer.map(|writer| writer.0.abs_diff(node.0)));
     Post {
         start: NodeId(margin[0].end),
         writer: writer.map(|writer| field(dom, outline, writer)),
-        date: dates.min_by_key(|&(node, _)| doubts(node)).map(|(_, date)| date),
+        date: dates.min_by_key(|&(node, _)| rank(node)).map(|(_, date)| date),
         score: fields().find_map(|node| score(dom, outline, node)),
         is_accepted: false,
         parent: None,
@@ -258,7 +265,8 @@ fn date(dom: &Dom, outline: &Outline, node: NodeId) -> Option<String> {
     let stated = ["datetime", "title"].iter().find_map(|name| dom.attr(node, name)?.get(..10).filter(is_day));
     match stated {
         Some(day) if !has_year(&text) => Some(day.to_owned()),
-        _ => text.contains(|c: char| c.is_ascii_digit()).then_some(text),
+        _ if text.contains(|c: char| c.is_ascii_digit()) => Some(text),
+        _ => None,
     }
 }
 

@@ -24,7 +24,7 @@ const MAX_OPENING_WORDS: f32 = 60.0;
 /// On a page that does not look like a forum, the posts have at least this share of the words that were chosen.
 const MIN_POSTS_SHARE: f32 = 0.6;
 
-/// And no one voice has more than this share.
+/// On such a page, no stretch of text without a name, date or comment in it has more than this share.
 const MAX_STRETCH_SHARE: f32 = 0.7;
 
 #[derive(Clone, Debug)]
@@ -90,7 +90,11 @@ fn is_thread(dom: &Dom, outline: &Outline, chosen: &[bool], bodies: &[Body], is_
     let mut post_words: f32 = bodies.iter().map(|body| outline.word_count(body.region.units.clone())).sum();
     let prose_words = |unit| if chosen[unit] { outline.unit_tally(unit).get(Count::ProseWords) } else { 0.0 };
     for unit in (0..first.scope.units.start).filter(|&unit| outline.region_of(unit).heading == 0) {
-        *(if is_like_post(unit) { &mut post_words } else { &mut opening_words }) += prose_words(unit);
+        if is_like_post(unit) {
+            post_words += prose_words(unit);
+        } else {
+            opening_words += prose_words(unit);
+        }
     }
     let all_words: f32 = (0..chosen.len()).map(prose_words).sum();
     let is_all_posts = opening_words <= MAX_OPENING_WORDS && post_words >= MIN_POSTS_SHARE * all_words;
@@ -171,12 +175,16 @@ fn title(dom: &Dom, outline: &Outline, end: usize) -> Option<usize> {
         let words = &outline.words[outline.units[unit].text_words.clone()];
         let shared = words.iter().filter(|word| stated.contains(word)).count();
         let region = outline.region_of(unit);
+        // Two thirds of its words are in the title, and they are a third of the title.
         let is_title = 3 * shared >= 2 * words.len()
             && 3 * shared >= stated.len()
             && !region.hints.any(Hints::of(&[Hint::Nav, Hint::Trail]));
-        is_title.then_some((region.heading == 1, shared, region.heading > 0, std::cmp::Reverse(unit)))
+        if !is_title {
+            return None;
+        }
+        Some((region.heading == 1, shared, region.heading > 0, std::cmp::Reverse(unit)))
     };
-    (0..end).filter_map(merit).max().map(|(.., unit)| unit.0)
+    (0..end).filter_map(merit).max().map(|(.., std::cmp::Reverse(unit))| unit)
 }
 
 fn nodes_of(dom: &Dom, region: &Region) -> Range<u32> {
