@@ -6,7 +6,6 @@ use std::{
     net::Ipv4Addr,
     path::Path,
     process::{Output, Stdio},
-    time::Duration,
 };
 
 use indexmap::IndexMap;

@@ -5,8 +5,7 @@ use serde_json::json;
 
 use crate::{
     ContentHash, Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature,
-    sign_if_keyed,
-    signature::{SIGNATURE_FIELDS, canonical, read_versioned, versioned},
+    signature::{SIGNATURE_FIELDS, canonical, read_versioned, sign_if_keyed, versioned},
 };
 
 /// What one read of a watched page found.

@@ -162,7 +162,8 @@ mod tests {
     #[test]
     fn racers_all_get_one_owner_only_key() {
         let state = tempfile::tempdir().unwrap();
-        let (folder, start) = (state.path(), Barrier::new(8));
+        let folder = state.path();
+        let start = Barrier::new(8);
         let race = || {
             start.wait();
             Key::load_or_create(folder).unwrap().public

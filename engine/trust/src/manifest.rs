@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use crate::{
     Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature, merkle,
-    sign_if_keyed,
-    signature::{canonical, read_versioned, versioned},
+    signature::{canonical, read_versioned, sign_if_keyed, versioned},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,7 +103,8 @@ mod tests {
             rows in prop::collection::vec(any_object(), 1..12), other in any_object(), at: Index, to: Index,
         ) {
             let manifest = Rows::from_iter(&rows).manifest(stamp(), Some(&key()));
-            let (at, to) = (at.index(rows.len()), to.index(rows.len()));
+            let at = at.index(rows.len());
+            let to = to.index(rows.len());
             let [mut added, mut dropped, mut edited, mut reordered] = [(); 4].map(|()| rows.clone());
             added.insert(at, rows[to].clone());
             dropped.remove(at);

@@ -124,7 +124,8 @@ mod tests {
         #[test]
         fn every_leaf_proves_and_no_other_text_or_index_does(count in 1..40usize) {
             let leaves = leaves(count);
-            let (tree, root) = (Tree::new(&leaves), root(&leaves));
+            let tree = Tree::new(&leaves);
+            let root = root(&leaves);
             let holds = |index: usize, leaf, proof: &[Hash]| includes(root, count as u64, index as u64, leaf, proof);
             prop_assert_eq!(tree.proof(count), None);
             for (index, &leaf) in leaves.iter().enumerate() {

@@ -155,7 +155,8 @@ mod tests {
             let reordered: Object = signed.clone().into_iter().rev().collect();
             prop_assert_eq!(status(&reordered), Ok(SignatureStatus::Verified));
             for name in signed.keys().map(String::as_str).chain(["an added field"]) {
-                let (mut changed, mut dropped) = (signed.clone(), signed.clone());
+                let mut changed = signed.clone();
+                let mut dropped = signed.clone();
                 changed.insert(name.into(), value.clone());
                 dropped.remove(name);
                 for tampered in [changed, dropped].iter().filter(|&tampered| *tampered != signed) {

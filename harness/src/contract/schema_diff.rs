@@ -354,7 +354,8 @@ mod tests {
 
     #[test]
     fn a_field_that_goes_breaks_either_way() {
-        let (with, without) = (json!({"properties": {"a": {}}}), json!({}));
+        let with = json!({"properties": {"a": {}}});
+        let without = json!({});
         for role in [Role::Input, Role::Output] {
             assert!(breaks(role, &with, &without) && !breaks(role, &without, &with));
         }

@@ -7,7 +7,6 @@ mod writer;
 use std::{
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};

@@ -101,7 +101,9 @@ fn call(params: &Value, count: &mut u32) -> io::Result<Option<Value>> {
         }
         "http" => {
             let mut connection = TcpStream::connect(argument("host"))?;
-            let (line, header, body) = (argument("line"), argument("header"), argument("body"));
+            let line = argument("line");
+            let header = argument("header");
+            let body = argument("body");
             let head = format!("{line} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}\r\n{header}", body.len());
             write!(connection, "{}\r\n\r\n{body}", head.trim_end())?;
             let mut response = Vec::new();

@@ -141,7 +141,7 @@ impl Renderer<'_> {
                 .filter_map(|id| dom.text(NodeId(id)))
                 .all(|text| !text.contains(char::is_alphanumeric))
             && self.texts(note).any(|text| text.contains(char::is_alphabetic));
-        is_note.then_some(note)
+        if is_note { Some(note) } else { None }
     }
 
     /// Writes `node` as a footnote's definition, if a mark has pointed to it.

@@ -61,6 +61,8 @@ pub fn render(dom: &Dom, selection: &Selection, base: &Url) -> Vec<Block> {
     };
     renderer.block(dom.body());
     renderer.end_paragraph();
+    // A list whose items became blocks of their own has not been followed by its notes.
+    renderer.blocks.append(&mut renderer.notes.waiting);
     renderer.close_posts();
     if renderer.is_manual() {
         entry::mark_declarations(&mut renderer.blocks);

@@ -178,6 +178,14 @@ fn formulas() {
 }
 
 #[test]
+fn a_note_in_a_list_of_cards_that_ends_the_page_is_kept() {
+    check(&[(
+        "<ul><li><h3>Rain</h3><p>Wet<span class=footnote>Or so we think.</span> days.</ul>",
+        "### Rain\n\nWet[^n-1] days.\n\n[^n-1]: Or so we think.",
+    )]);
+}
+
+#[test]
 fn footnotes() {
     check(&[
         (

@@ -20,13 +20,15 @@ impl Operator for RankByProbe {
     fn run((mut links, probes): (Rows, List<Probe>), _: NoSettings, _: Arc<Call>) -> Work<Rows> {
         Work::cpu(move || {
             let scores = probes.0.into_iter().map(|probe| probe.outcome.map_or(0.0, |probe| probe.extractability));
-            let mut scored: Vec<_> = scores.zip(links.rows).collect();
+            // A spec may probe only the first few links.
+            let unprobed = links.rows.split_off(scores.len().min(links.rows.len()));
+            let mut scored: Vec<_> = scores.zip(links.rows.drain(..)).collect();
             scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-            links.rows = Vec::new();
             for (score, mut link) in scored {
                 Arc::make_mut(&mut link).insert("extractability".into(), score.into());
                 links.rows.push(link);
             }
+            links.rows.extend(unprobed);
             Ok(links)
         })
     }

@@ -89,7 +89,7 @@ fn kinds<'a>(dom: &Dom, outline: &'a Outline) -> Vec<Vec<&'a Region>> {
     let mut kinds: Vec<_> = kinds.into_values().filter(|(gain, regions)| *gain > 0.0 && regions.len() > 1).collect();
     // Of elements that hold the same text, the outer may hold its pictures too.
     let order = |regions: &[&Region]| (regions[0].element, std::cmp::Reverse(regions.len()));
-    kinds.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(order(&a.1).cmp(&order(&b.1))));
+    kinds.sort_unstable_by(|(a_gain, a), (b_gain, b)| b_gain.total_cmp(a_gain).then(order(a).cmp(&order(b))));
     kinds.into_iter().map(|(_, regions)| regions).collect()
 }
 
