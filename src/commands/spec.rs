@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use flow::{Param};
+use flow::Param;
 use runtime::Settings;
 
 use super::{Outcome, Stop, exit_code};
