@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature, merkle, sign,
-    signature::{canonical, read_versioned, versioned},
+    Domain, Hash, Key, Malformed, Object, PublicKey, SignatureStatus, Stamp, Verdict, check_signature, merkle,
+    signature::{canonical, read_versioned, sign_if_keyed, versioned},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,10 +57,7 @@ impl Rows {
     pub fn manifest(&self, stamp: Stamp, key: Option<&Key>) -> Object {
         let mut manifest = versioned(&self.summary());
         manifest.extend(versioned(&stamp));
-        match key {
-            Some(key) => sign(Domain::Manifest, manifest, key),
-            None => manifest,
-        }
+        sign_if_keyed(Domain::Manifest, manifest, key)
     }
 
     /// Checks the manifest's signature, then that these are its rows.
@@ -78,7 +75,9 @@ impl Rows {
 impl<'a> FromIterator<&'a Object> for Rows {
     fn from_iter<I: IntoIterator<Item = &'a Object>>(rows: I) -> Self {
         let mut all = Self::default();
-        rows.into_iter().for_each(|row| all.push(row));
+        for row in rows {
+            all.push(row);
+        }
         all
     }
 }
@@ -104,7 +103,8 @@ mod tests {
             rows in prop::collection::vec(any_object(), 1..12), other in any_object(), at: Index, to: Index,
         ) {
             let manifest = Rows::from_iter(&rows).manifest(stamp(), Some(&key()));
-            let (at, to) = (at.index(rows.len()), to.index(rows.len()));
+            let at = at.index(rows.len());
+            let to = to.index(rows.len());
             let [mut added, mut dropped, mut edited, mut reordered] = [(); 4].map(|()| rows.clone());
             added.insert(at, rows[to].clone());
             dropped.remove(at);

@@ -7,7 +7,6 @@ mod writer;
 use std::{
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
@@ -18,9 +17,6 @@ use crate::{
     launch::{self, Server},
     mcp::{ClientError, Endpoint, Link},
 };
-
-/// How long the server may go on after its client has left.
-const FAREWELL: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
@@ -83,7 +79,7 @@ pub async fn record(
                 to_client.write_all(&message).await?;
                 to_client.flush().await?;
             }
-            () = tokio::time::sleep(FAREWELL), if outgoing.is_none() => break,
+            () = tokio::time::sleep(launch::MAX_EXIT_WAIT), if outgoing.is_none() => break,
         }
     }
     writer.save(&mut transcript)
