@@ -7,6 +7,7 @@ use crate::{
     guard::{IS_QUOTED, flips_negation, objection, starts_with_pronoun},
     page::{Page, Search},
     passages::Kind,
+    qualifiers::omitted_qualifiers,
     stance::{Stance, quotations},
     terms::{terms, wording},
     verdict::{Excerpt, Status, Verdict},
@@ -44,6 +45,8 @@ pub(crate) struct Premise {
     pub objection: Option<&'static str>,
     /// The claim's clauses that have a word which this lacks. An unbacked detail is in one of them.
     pub clauses: Vec<String>,
+    /// Phrases of the best passage, such as `for members`, that the claim leaves out.
+    pub qualifiers: Vec<String>,
 }
 
 impl Case {
@@ -134,6 +137,7 @@ fn premise(page: &Page, search: &Search, claim: &str, chosen: &[usize]) -> Premi
         coverage: search.coverage(&read),
         objection: main.and_then(|main| objection(claim, &text, main, page)),
         clauses,
+        qualifiers: main.map_or_else(Vec::new, |main| omitted_qualifiers(claim, &main.text)),
         text,
     }
 }

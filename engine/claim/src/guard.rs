@@ -6,12 +6,15 @@ use crate::{
     numbers::numbers,
     page::Page,
     passages::Passage,
+    qualifiers::omitted_qualifiers,
     stance::{Stance, quotations},
     terms::{stems, terms},
 };
 
 const NEGATIONS: [&str; 4] = ["not", "no", "never", "cannot"];
 const HEDGES: [&str; 7] = ["allegedly", "reportedly", "purportedly", "supposedly", "perhaps", "possibly", "probably"];
+/// Before a noun, these say that there is no such thing yet.
+const PLANS: [&str; 4] = ["planned", "proposed", "upcoming", "future"];
 const CONDITIONS: [&str; 7] = ["if", "unless", "when", "whenever", "provided", "as long as", "so long as"];
 const LIMITS_BEFORE: [&str; 8] = ["some", "most", "many", "few", "or", "of", "if", "whether"];
 const LIMITS_AFTER: [&str; 3] = ["or", "per", "except"];
@@ -25,6 +28,7 @@ const DEMONYM_ENDINGS: [&str; 4] = ["n", "an", "ean", "ian"];
 /// Fewer words in quotation marks are a term, not a quotation.
 const MIN_QUOTED_WORDS: usize = 3;
 
+pub const DROPS_LIMIT: &str = "the passage has a limit that the claim leaves out";
 pub const IS_QUOTED: &str = "the page only quotes someone as saying this";
 
 /// Why `evidence`, which is built around the passage `main`, cannot back the claim, whatever the model says.
@@ -39,8 +43,10 @@ pub fn objection(claim: &str, evidence: &str, main: &Passage, page: &Page) -> Op
         Some("the passage and the claim differ by a negation")
     } else if drops_hedge(claim, &main.text) || drops_condition(claim, &main.text) {
         Some("the passage hedges or sets a condition, and the claim leaves that out")
-    } else if widens(claim, &main.text) {
-        Some("the passage has a limit that the claim leaves out")
+    } else if drops_plan(claim, &main.text) {
+        Some("the passage speaks of a plan, and the claim of a fact")
+    } else if widens(claim, &main.text) || widens_subject(claim, &main.text) {
+        Some(DROPS_LIMIT)
     } else if main.stance == Stance::Quoted && !attributes(claim) {
         Some(IS_QUOTED)
     } else {
@@ -142,6 +148,21 @@ fn neighbours(text: &str) -> Vec<([String; 2], bool)> {
 fn drops_hedge(claim: &str, passage: &str) -> bool {
     let hedges = |text| words(text).iter().any(|word| HEDGES.contains(&word.as_str()));
     hedges(passage) && !hedges(claim) && !attributes(claim)
+}
+
+/// `Orders arrive overnight`, for `Orders over $50 arrive overnight`. A plural with no article speaks of them all.
+fn widens_subject(claim: &str, passage: &str) -> bool {
+    let Some(subject) = words(claim).into_iter().next().filter(|word| word.ends_with('s')) else { return false };
+    let narrows = |qualifier: &String| spaced(passage).contains(&spaced(&format!("{subject} {qualifier}")));
+    omitted_qualifiers(claim, passage).iter().any(narrows)
+}
+
+/// `The law bans fireworks`, for `The proposed law bans fireworks`.
+fn drops_plan(claim: &str, passage: &str) -> bool {
+    let claimed = stems(claim);
+    let is_claimed = |word: &str| stems(word).iter().any(|stem| claimed.contains(stem));
+    let looks_ahead = PLANS.into_iter().any(is_claimed) || words(claim).iter().any(|it| it == "will" || it == "would");
+    !looks_ahead && words(passage).windows(2).any(|pair| PLANS.contains(&pair[0].as_str()) && is_claimed(&pair[1]))
 }
 
 /// The claim may put a condition in any way, but has to say something of it.

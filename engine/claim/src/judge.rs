@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use crate::{
     case::{Case, Premise, Question, Sentence},
+    guard::DROPS_LIMIT,
     verdict::{PARTLY_BACKED, Status, Verdict},
 };
 
@@ -16,11 +17,13 @@ const MIN_ENTAILED: f32 = 0.75;
 /// The same for each of its clauses. It is lower because a clause alone often lacks its subject.
 const MIN_CLAUSE_ENTAILED: f32 = 0.4;
 const MIN_CONTRADICTED: f32 = 0.9;
+/// A qualifier restricts a claim if, with it, the claim contradicts "in all cases" this surely.
+const MIN_RESTRICTED: f32 = 0.7;
 /// How much of a claim's words passages hold that are about it. The model calls much that is unrelated a contradiction.
 const MIN_COVERAGE: f32 = 0.4;
 /// The further passages only added stray words.
 const MAX_RELATED_EXCERPTS: usize = 2;
-/// How much of an unbacked clause the reason repeats.
+/// How much of an unbacked clause or an omitted qualifier the reason repeats.
 const MAX_NAMED_CHARS: usize = 60;
 /// Enough to keep the cores busy, and few enough that a deadline finds most claims either done or not begun.
 const MAX_CLAIMS_AT_ONCE: usize = 16;
@@ -116,9 +119,23 @@ impl Hearing<'_> {
                 return Some(related(premise, format!("{PARTLY_BACKED}, and not: {clause}")));
             }
         }
+        for qualifier in &premise.qualifiers {
+            if self.is_restricted_by(qualifier).await? {
+                let qualifier = doc::text::shortened(qualifier, MAX_NAMED_CHARS);
+                return Some(related(premise, format!("{DROPS_LIMIT}: {qualifier}")));
+            }
+        }
         let deciding = if self.is_best_enough(premise).await { &self.question.best } else { premise };
         let verdict = Verdict::new(Status::Supported, "it follows from the passages", deciding.excerpts.clone());
         Some(verdict.with_confidence(whole.entailed))
+    }
+
+    /// The model takes `Shipping is free for members` to entail `Shipping is free`, but knows that it contradicts
+    /// `Shipping is free in all cases`. The rest of the passage is left out, since it only blurs that.
+    async fn is_restricted_by(&self, qualifier: &str) -> Option<bool> {
+        let claim = self.question.text.trim_end_matches(['.', ' ']);
+        let answer = self.entail(format!("{claim} {qualifier}."), format!("{claim} in all cases.")).await?;
+        Some(answer.contradicted >= MIN_RESTRICTED)
     }
 
     /// The further passages often only added a stray word, and then are not worth the reader's tokens.
@@ -131,8 +148,11 @@ impl Hearing<'_> {
     }
 
     async fn ask(&self, premise: &Premise) -> Option<Entailment> {
-        let pair = (premise.text.clone(), self.question.text.clone());
-        self.entailer.entail(vec![pair], self.turn).await.pop()?
+        self.entail(premise.text.clone(), self.question.text.clone()).await
+    }
+
+    async fn entail(&self, premise: String, hypothesis: String) -> Option<Entailment> {
+        self.entailer.entail(vec![(premise, hypothesis)], self.turn).await.pop()?
     }
 }
 

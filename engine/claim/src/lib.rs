@@ -1,7 +1,8 @@
 //! Whether a page backs a claim: retrieve, entail, guard. It fails closed, so shared words are not support.
 //!
 //! A [`Page`] finds the passages that bear on a claim. A [`Case`] settles what needs no model, and notes what the
-//! `guard` has against the rest. [`judge`] puts those to an entailment model, whole and then clause by clause.
+//! `guard` has against the rest. [`judge`] puts those to an entailment model, whole, then clause by clause, and then
+//! with the `qualifiers` that the claim leaves out.
 
 mod case;
 mod clauses;
@@ -11,6 +12,7 @@ mod judge;
 mod numbers;
 mod page;
 mod passages;
+mod qualifiers;
 mod stance;
 mod terms;
 mod verdict;

@@ -25,6 +25,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x)
         (?: (?-u:\b) (?: (?<above> over | above | after | more\ than | at\ least )
                        | (?<below> under | below | before | less\ than | fewer\ than | at\ most )
+                       | (?<ceiling> up\ to | maximum\ of | as\ (?: much | many | long | high )\ as )
                        | (?<near> about | around | roughly | approximately | nearly | almost ) ) \ [$€£¥]? )?
         (?: (?<minus> (?: ^ | [\ (] ) [-−] )? (?<digits> [0-9]+ (?: ,[0-9]{{3}} (?-u:\b) )* (?: \.[0-9]+ )* ) (?: st | nd | rd | th )? (?<decade> '?s (?-u:\b) )?
           | (?-u:\b) (?: (?<tens> {tens} ) (?: [-\ ] (?<ones> {small} ) )? | (?<small> {small} ) ) (?-u:\b) )
@@ -48,6 +49,8 @@ enum Kind {
     Exact,
     Above,
     Below,
+    /// `Up to 20`.
+    Ceiling,
     Near,
     Decade,
     Century,
@@ -73,6 +76,7 @@ impl Number {
             ("century", Kind::Century),
             ("above", Kind::Above),
             ("below", Kind::Below),
+            ("ceiling", Kind::Ceiling),
             ("near", Kind::Near),
         ];
         let kind = kinds.into_iter().find(|(name, _)| part(name).is_some()).map_or(Kind::Exact, |(_, kind)| kind);
@@ -95,7 +99,8 @@ impl Number {
         let allowed = match (self.kind, given.kind) {
             // `Over 200` is neither `200` nor `under 300`.
             (Kind::Exact | Kind::Below, Kind::Above) | (Kind::Exact | Kind::Above, Kind::Below) => return false,
-            (Kind::Century, Kind::Century) | (Kind::Exact, _) => return is_same,
+            (Kind::Exact, Kind::Ceiling) => return false,
+            (Kind::Century, Kind::Century) | (Kind::Exact | Kind::Ceiling, _) => return is_same,
             (Kind::Century, _) => return (value * 100.0 - 100.0..=value * 100.0).contains(&given.value()),
             (Kind::Above, _) => value..=value * MAX_BOUND_RATIO,
             (Kind::Below, _) => value / MAX_BOUND_RATIO..=value,
