@@ -9,6 +9,7 @@ use crate::{
     Group, Position, block_key,
     furniture::is_furniture,
     join,
+    moves::moves,
     pieces::{MAX_PIECE_BYTES, Piece, pieces},
 };
 
@@ -26,13 +27,13 @@ pub enum Sameness {
 }
 
 pub struct Comparison {
-    /// How many blocks every version has.
+    /// How many blocks every version has in the same place.
     pub shared: usize,
     /// In the order of the versions, and then of their blocks.
     pub differences: Vec<Difference>,
 }
 
-/// Text that not every version has in the same section.
+/// Text that not every version has in the same place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
     /// The first block that holds it.
@@ -47,13 +48,31 @@ pub struct Difference {
     pub is_partial: bool,
     /// The names of the columns, for rows of a table.
     pub header: Option<String>,
-    /// The line before, for lines of code or data.
+    /// The line before, for lines of code or data; the block before, for one that has moved.
     pub after: Option<String>,
+    /// Whether the other versions have the block too, elsewhere in the order.
+    pub is_moved: bool,
     /// Whether it is a line such as "5 minutes ago" or "120 views", of which every version has its own.
     pub is_minor: bool,
 }
 
-/// The order of the blocks within a section does not count. That of the rows or lines within a block does.
+impl Difference {
+    fn new(position: Position, block: &Block, text: String, section: Option<String>) -> Self {
+        Self {
+            position,
+            kind: block.kind,
+            text,
+            holders: Vec::new(),
+            section,
+            is_partial: false,
+            header: None,
+            after: None,
+            is_moved: false,
+            is_minor: false,
+        }
+    }
+}
+
 pub fn compare(versions: &[Vec<&Block>], sameness: Sameness) -> Comparison {
     let keys: Vec<Vec<String>> =
         versions.iter().map(|blocks| blocks.iter().map(|block| key(block, sameness)).collect()).collect();
@@ -68,12 +87,38 @@ pub fn compare(versions: &[Vec<&Block>], sameness: Sameness) -> Comparison {
     }
     let mut differences = Vec::new();
     for (path, groups) in by_section {
-        let section = path.last().map(|heading| context(heading.trim_start_matches(['#', ' '])));
-        let section = Section::new(versions, &groups, sameness, section);
+        let section = Section::new(versions, &groups, sameness, heading_of(path));
         differences.extend(section.differences(&groups, &keys));
     }
+
+    let mut moves = moves(&keys, &sections, &shared);
+    // "5 minutes ago" may stand beside another comment in each version.
+    moves.retain(|places| !is_furniture(&keys[0][places[0].row]));
+    for places in &moves {
+        let is_in_first_place = |version: &usize| places[1..].iter().all(|place| place.source != *version);
+        for &position in places {
+            let Position { source, row } = position;
+            let text = &keys[source][row];
+            let section = heading_of(&sections[source][row]);
+            differences.push(Difference {
+                holders: if source == 0 {
+                    (0..versions.len()).filter(is_in_first_place).collect()
+                } else {
+                    vec![source]
+                },
+                is_partial: text.chars().count() > MAX_CONTEXT_CHARS,
+                after: keys[source][..row].last().map(|before| context(before)),
+                is_moved: true,
+                ..Difference::new(position, versions[source][row], context(text), section)
+            });
+        }
+    }
     differences.sort_by_key(|difference| difference.position);
-    Comparison { shared: shared.len(), differences }
+    Comparison { shared: shared.len() - moves.len(), differences }
+}
+
+fn heading_of(path: &[&str]) -> Option<String> {
+    path.last().map(|heading| context(heading.trim_start_matches(['#', ' '])))
 }
 
 fn key(block: &Block, sameness: Sameness) -> String {
@@ -201,17 +246,7 @@ impl<'a> Section<'a> {
     }
 
     fn difference(&self, position: Position, text: String) -> Difference {
-        Difference {
-            position,
-            kind: self.versions[position.source][position.row].kind,
-            text,
-            holders: Vec::new(),
-            section: self.heading.clone(),
-            is_partial: false,
-            header: None,
-            after: None,
-            is_minor: false,
-        }
+        Difference::new(position, self.versions[position.source][position.row], text, self.heading.clone())
     }
 
     fn part(&self, position: Position, run: Range<usize>) -> Difference {

@@ -3,6 +3,7 @@
 mod differences;
 mod furniture;
 mod join;
+mod moves;
 mod near_duplicates;
 mod pieces;
 mod reread;

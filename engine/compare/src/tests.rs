@@ -71,6 +71,17 @@ fn text_under_another_heading_differs_but_a_renamed_heading_is_one_difference() 
 }
 
 #[test]
+fn blocks_that_swap_places_differ_but_a_deleted_copy_moves_nothing() {
+    let fares = ["Adults", "£5", "Children", "£2"];
+    let found = differences(&[&fares, &["Adults", "£2", "Children", "£5"], &fares], Sameness::VisibleText);
+    assert!(found.iter().all(|it| it.is_moved && it.holders == [&[0, 2][..], &[1]][it.position.source]));
+    assert_eq!(found.len(), 4);
+
+    let found = differences(&[&["Free", "Bikes", "Free"], &["Bikes", "Free"]], Sameness::VisibleText);
+    assert!(found.len() == 1 && !found[0].is_moved);
+}
+
+#[test]
 fn furniture_is_minor_only_if_every_version_has_its_own() {
     let minor = |pages: &[&[&str]]| differences(pages, Sameness::VisibleText).iter().all(|it| it.is_minor);
     assert!(minor(&[&["Fares", "5 minutes ago"], &["Fares", "6 minutes ago"]]));

@@ -24,7 +24,7 @@ reply_type!(Verdict as "Comparison"; verdict, agreement, sources, differences, m
 impl Operator for Crosscheck {
     const NAME: &'static str = "crosscheck";
     const ABOUT: &'static str =
-        "Joins several reads on their visible text, and lists what not all of them have in the same section.";
+        "Joins several reads on their visible text, and lists what not all of them have in the same place.";
     type Settings = Settings;
     type Input = List<Signed>;
     type Output = Verdict;

@@ -49,6 +49,7 @@ fn described(difference: &Difference) -> Object {
         "section": difference.section,
         "partial": difference.is_partial.then_some(true),
         "header": difference.header,
+        "moved": difference.is_moved.then_some(true),
         "after": difference.after,
     }))
 }

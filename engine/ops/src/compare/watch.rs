@@ -191,7 +191,7 @@ impl<'a> Diff<'a> {
             "addedBlocks": added,
             "removedBlocks": removed,
             "moreChanges": NonZeroUsize::new(more),
-            "reordered": self.differences.is_empty().then_some(true),
+            "reordered": self.differences.iter().all(|difference| difference.is_moved).then_some(true),
         }))
     }
 }
