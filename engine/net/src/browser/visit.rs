@@ -320,7 +320,10 @@ impl Visit<'_> {
             self.hops = 1;
             return perform(self.page.clone(), action).map(Answer::Acted).boxed();
         }
-        let snapshot = format!("window.occamflowChanges?.mark(), occamflow.snapshot({})", self.limit);
+        let snapshot = format!(
+            "window.occamflowRows?.restore(), window.occamflowChanges?.mark(), occamflow.snapshot({})",
+            self.limit
+        );
         self.page.evaluate(snapshot).map(Answer::Html).boxed()
     }
 

@@ -11,8 +11,12 @@ pub(super) use self::perform::{Effect, perform};
 pub use self::report::{Miss, Reason, Report};
 
 /// What a page needs beside `page.js` for actions to be done on it.
-pub(super) const SCRIPT: &str =
-    concat!(include_str!("targets.js"), include_str!("changes.js"), include_str!("workers.js"));
+pub(super) const SCRIPT: &str = concat!(
+    include_str!("rows.js"),
+    include_str!("targets.js"),
+    include_str!("changes.js"),
+    include_str!("workers.js")
+);
 
 /// An endless list is followed for this many rounds of loading, or this long.
 const MAX_SCROLL_ROUNDS: u32 = 30;

@@ -41,6 +41,9 @@ enum Aim {
 
 pub async fn perform(page: DevTools, action: Action) -> Result<Effect, NetError> {
     page.send(EvaluateParams::new("occamflowChanges.remember()"));
+    if !matches!(action, Action::Scroll | Action::Wait(_)) {
+        page.send(EvaluateParams::new("occamflowRows.forget()"));
+    }
     let (function, operands, patience) = match &action {
         Action::Press(key) => return press(&page, key).await.map(|()| Effect::Done),
         Action::Scroll => {

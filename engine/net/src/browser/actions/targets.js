@@ -283,13 +283,23 @@
     const largest = shownElements().filter(isPane).toSorted((a, b) => area(b) - area(a)).slice(0, 1);
     const panes = [document.scrollingElement ?? document.documentElement, ...largest];
     const position = () => panes.reduce((sum, pane) => sum + pane.scrollTop, 0);
+    /** @type {{keep: (scrolled: number, top: number) => boolean}} */
+    const rows = Reflect.get(window, "occamflowRows");
+    const keepRows = () => rows.keep(position(), Math.max(0, largest[0]?.getBoundingClientRect().top ?? 0));
+    // Observers are told after the frame's callbacks.
+    const nextFrame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    keepRows();
     let steps = 0;
     for (; steps < MAX_SCROLL_STEPS; steps++) {
       const before = position();
       for (const pane of panes) pane.scrollBy({ top: 0.9 * Math.min(pane.clientHeight, innerHeight), behavior: "instant" });
       if (position() === before) break;
-      // Observers are told after the frame's callbacks.
-      await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      await nextFrame();
+      if (keepRows()) {
+        // A framework may draw the new rows a frame after it hears of the scroll.
+        await nextFrame();
+        keepRows();
+      }
     }
     return steps > 0;
   }
