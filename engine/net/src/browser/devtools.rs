@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use super::process::Process;
-use super::wire::{RawEvent, Wire};
+use super::wire::{Pipes, RawEvent, Wire};
 use crate::access::NetError;
 
 pub(super) type Events = mpsc::UnboundedReceiver<RawEvent>;
@@ -35,8 +35,8 @@ pub(super) struct DevTools {
 
 impl DevTools {
     /// Chromium ends when it has had no command for `idle`, or when the last handle is dropped.
-    pub async fn connect(mut process: Process, idle: Duration) -> Result<Self, String> {
-        let wire = process.wire().await.map_err(|error| error.to_string())?;
+    pub async fn connect(mut process: Process, pipes: Pipes, idle: Duration) -> Result<Self, String> {
+        let wire = process.wire(pipes).await.map_err(|error| error.to_string())?;
         let (orders, inbox) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             relay(wire, inbox, idle).await;

@@ -133,8 +133,8 @@ impl Browser {
 async fn launch(config: &BrowserConfig) -> Result<DevTools, NetError> {
     let executable = config.find_executable()?;
     let failed = |cause: String| NetError::NoBrowser(format!("{} did not start: {cause}", executable.display()));
-    let process = Process::spawn(&executable).map_err(|error| failed(error.to_string()))?;
-    let connected = timeout(2 * HUNG_AFTER, DevTools::connect(process, config.idle_timeout)).await;
+    let (process, pipes) = Process::spawn(&executable).map_err(|error| failed(error.to_string()))?;
+    let connected = timeout(2 * HUNG_AFTER, DevTools::connect(process, pipes, config.idle_timeout)).await;
     match connected {
         Ok(Ok(devtools)) => Ok(devtools),
         Ok(Err(cause)) if wire::blames_sandbox(&cause) => Err(NetError::NoSandbox),

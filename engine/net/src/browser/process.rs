@@ -7,7 +7,7 @@ use std::process::Stdio;
 use tempfile::TempDir;
 use tokio::process::Child;
 
-use super::wire::Wire;
+use super::wire::{self, Pipes, Wire};
 
 const FLAGS: &[&str] = &[
     "--headless",
@@ -55,11 +55,11 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn spawn(executable: &Path) -> io::Result<Self> {
+    pub fn spawn(executable: &Path) -> io::Result<(Self, Pipes)> {
         let profile = make_profile()?;
         #[cfg(target_os = "linux")]
         trust_system_certificates(profile.path())?;
-        let mut command = Wire::command(executable);
+        let mut command = wire::command(executable);
         command.args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
         // What Chromium writes outside its profile goes to these.
         command.envs(["TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"].map(|name| (name, profile.path())));
@@ -75,17 +75,18 @@ impl Process {
             }
             command.process_group(0);
         }
-        let child = command.stderr(Stdio::piped()).kill_on_drop(true).spawn()?;
-        Ok(Self {
+        let (child, pipes) = wire::spawn(command.stderr(Stdio::piped()).kill_on_drop(true))?;
+        let process = Self {
             #[cfg(unix)]
             _janitor: Janitor::watch(&child, profile.path())?,
             child,
             _profile: profile,
-        })
+        };
+        Ok((process, pipes))
     }
 
-    pub async fn wire(&mut self) -> io::Result<Wire> {
-        Wire::open(&mut self.child).await
+    pub async fn wire(&mut self, pipes: Pipes) -> io::Result<Wire> {
+        Wire::open(&mut self.child, pipes).await
     }
 }
 

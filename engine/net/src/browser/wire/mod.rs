@@ -1,13 +1,11 @@
 //! How DevTools messages reach Chromium. Whoever can send them can read a session's cookies.
 
 mod message;
-#[cfg(unix)]
 mod pipe;
-#[cfg(not(unix))]
-mod port;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 pub(super) use message::{RawEvent, blames_sandbox};
-#[cfg(unix)]
 pub(super) use pipe::Wire;
-#[cfg(not(unix))]
-pub(super) use port::Wire;
+pub(super) use system::{Pipes, command, spawn};

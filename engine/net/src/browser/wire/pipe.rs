@@ -1,51 +1,34 @@
 //! A pair of pipes, which no other process can open. Each message is JSON, ended by a zero byte.
 
 use std::io;
-use std::path::Path;
-use std::process::Stdio;
 
 use chromiumoxide::Method;
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use chromiumoxide::cdp::browser_protocol::target::SessionId;
 use chromiumoxide::types::{CallId, Message, MethodCall, MethodId};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Split};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader, Split};
+use tokio::process::{Child, ChildStderr};
 use tokio::sync::mpsc;
 
 use super::message::{RawEvent, blames_sandbox, exited_at_once};
+use super::system::{Incoming, Pipes};
 
 pub struct Wire {
     outbox: mpsc::UnboundedSender<MethodCall>,
-    messages: Split<BufReader<ChildStdout>>,
+    messages: Split<BufReader<Incoming>>,
     calls: usize,
 }
 
 impl Wire {
-    /// Chromium reads descriptor 3 and writes 4. A shell moves the pipes there, and then becomes Chromium.
-    ///
-    /// It also limits the writable memory of each of Chromium's processes to 1 GiB, since V8's own limit leaves out
-    /// ArrayBuffers. That can only fail where the limit is lower already.
-    pub fn command(executable: &Path) -> Command {
-        const SCRIPT: &str =
-            r#"ulimit -d 1048576 2>/dev/null; exec "$@" --remote-debugging-pipe 3<&0 4>&1 </dev/null >/dev/null"#;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", SCRIPT, "sh"]).arg(executable).stdin(Stdio::piped()).stdout(Stdio::piped());
-        command
-    }
-
     /// Waits for Chromium's first answer.
-    pub async fn open(chromium: &mut Child) -> io::Result<Self> {
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (chromium.stdin.take(), chromium.stdout.take(), chromium.stderr.take())
-        else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
+    pub async fn open(chromium: &mut Child, Pipes { to_chromium, from_chromium }: Pipes) -> io::Result<Self> {
+        let stderr = chromium.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let last_words = tokio::spawn(last_words(stderr));
         // Writing has a task of its own, so that a hung Chromium cannot block whoever is to end it.
         let (outbox, calls) = mpsc::unbounded_channel();
-        tokio::spawn(write_calls(stdin, calls));
-        let mut wire = Self { outbox, messages: BufReader::with_capacity(1 << 16, stdout).split(0), calls: 0 };
+        tokio::spawn(write_calls(to_chromium, calls));
+        let mut wire = Self { outbox, messages: BufReader::with_capacity(1 << 16, from_chromium).split(0), calls: 0 };
         wire.submit(GetVersionParams {}.identifier(), None, json!({}));
         match wire.next().await {
             Some(_) => Ok(wire),
@@ -75,11 +58,15 @@ impl Wire {
     }
 }
 
-async fn write_calls(mut pipe: ChildStdin, mut calls: mpsc::UnboundedReceiver<MethodCall>) -> io::Result<()> {
+async fn write_calls(
+    mut pipe: impl AsyncWrite + Unpin,
+    mut calls: mpsc::UnboundedReceiver<MethodCall>,
+) -> io::Result<()> {
     while let Some(call) = calls.recv().await {
         let mut message = serde_json::to_vec(&call)?;
         message.push(0);
         pipe.write_all(&message).await?;
+        pipe.flush().await?;
     }
     Ok(())
 }
