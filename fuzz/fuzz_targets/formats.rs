@@ -1,36 +1,26 @@
-//! Any CSV, JSON, notebook, XHTML or page of a PDF gives Markdown that holds no raw HTML. The first byte says which.
+//! Any text format gives sound Markdown. The input is a file name's extension, a line break, and the file.
 #![no_main]
 
-use doc::{DIALECT, markdown_of};
-use formats::{Format, Page};
-use pulldown_cmark::{Event, Parser};
+use formats::Page;
+use occamflow_fuzz::{check_blocks, url_of};
 
-const TYPES: [&str; 4] = ["text/csv", "application/json", "application/x-ipynb+json", "application/xhtml+xml"];
-
-/// Around a page's drawing commands, so that the input reaches our layout and not only the PDF parser.
-const PDF: [&str; 2] = [
-    "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
-     3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<<\
-     /P<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>>>endobj\n",
-    "\nendstream endobj\ntrailer<</Root 1 0 R>>",
+const FORMATS: [(&str, &str); 7] = [
+    ("csv", "text/csv"),
+    ("ipynb", "application/x-ipynb+json"),
+    ("json", "application/json"),
+    ("mdx", "text/markdown"),
+    ("txt", "text/plain"),
+    ("xhtml", "application/xhtml+xml"),
+    ("xml", "application/xml"),
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((&kind, body)) = bytes.split_first() else { return };
-    let content = match TYPES.get(usize::from(kind) % (TYPES.len() + 1)) {
-        Some(content_type) => {
-            Page::parse(body, Some(content_type), &"https://example.com/a/".parse().unwrap()).map(|page| page.content())
-        }
-        None => {
-            let head = format!("{}4 0 obj<</Length {}>>stream\n", PDF[0], body.len());
-            Format::read_in_child(Format::Pdf.name(), [head.as_bytes(), body, PDF[1].as_bytes()].concat())
-        }
-    };
-    let Ok(content) = content else { return };
-    let markdown = markdown_of(&content.blocks);
-    for event in Parser::new_ext(&markdown, DIALECT) {
-        if let Event::Html(html) | Event::InlineHtml(html) = event {
-            assert_eq!(&*html, "<br>", "in {markdown:?}");
+    for (extension, content_type) in FORMATS {
+        if let Some([b'\n', body @ ..]) = bytes.strip_prefix(extension.as_bytes())
+            && let Ok(page) = Page::parse(body, Some(content_type), &url_of(&format!("page.{extension}")))
+        {
+            page.links();
+            check_blocks(page.content().blocks);
         }
     }
 });
