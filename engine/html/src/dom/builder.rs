@@ -1,6 +1,7 @@
 //! The mutable tree that html5ever's tree builder works on, and its flattening into a [`Dom`].
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use html5ever::interface::NodeOrText;
 use html5ever::{LocalName, Namespace, QualName, local_name, ns};
@@ -302,7 +303,7 @@ impl Tree {
             open.push((if has_room { id } else { parent }, draft.next));
             (handle, previous) = (draft.first, if has_room { 0 } else { id });
         }
-        Dom { nodes, attributes: self.attributes, text: self.text, values: self.values }
+        Dom { nodes, attributes: self.attributes, text: self.text, values: self.values, shown: OnceLock::new() }
     }
 }
 

@@ -15,6 +15,7 @@ mod tests;
 pub mod text;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use html5ever::LocalName;
 
@@ -40,6 +41,8 @@ pub struct Dom {
     attributes: Vec<Attribute>,
     text: String,
     values: String,
+    /// Which nodes are shown. Applying the page's styles is costly, so it is done once.
+    pub(crate) shown: OnceLock<Vec<bool>>,
 }
 
 #[derive(Debug)]

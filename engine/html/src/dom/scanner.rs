@@ -125,28 +125,30 @@ impl<'a> Scanner<'a> {
     fn tag(&mut self, start: usize) -> Option<(&'a str, bool)> {
         let html = self.rest;
         let bytes = html.as_bytes();
-        let skip =
-            |from: usize, test: fn(u8) -> bool| Some(from + bytes.get(from..)?.iter().position(|&byte| !test(byte))?);
-        let mut at = skip(start, |byte| !ends_name(byte))?;
+        let until =
+            |from: usize, classes| Some(from + bytes.get(from..)?.iter().position(|&byte| is_any_of(classes, byte))?);
+        let past =
+            |from: usize, classes| Some(from + bytes.get(from..)?.iter().position(|&byte| !is_any_of(classes, byte))?);
+        let mut at = until(start, NAME_END)?;
         let name = &html[start..at];
         self.attributes.clear();
         loop {
-            let next = skip(at, |byte| byte == b'/' || byte.is_ascii_whitespace())?;
+            let next = past(at, SLASH | SPACE)?;
             if bytes[next] == b'>' {
                 self.take(next + 1);
                 return Some((name, next > at && bytes[next - 1] == b'/'));
             }
-            at = skip(next + 1, |byte| !ends_name(byte) && byte != b'=')?;
+            at = until(next + 1, NAME_END | EQUALS)?;
             let key = &html[next..at];
-            let equals = skip(at, |byte| byte.is_ascii_whitespace())?;
+            let equals = past(at, SPACE)?;
             let mut value = "";
             if bytes[equals] == b'=' {
-                let first = skip(equals + 1, |byte| byte.is_ascii_whitespace())?;
+                let first = past(equals + 1, SPACE)?;
                 if let quote @ (b'"' | b'\'') = bytes[first] {
                     at = first + 2 + memchr(quote, &bytes[first + 1..])?;
                     value = &html[first + 1..at - 1];
                 } else {
-                    at = skip(first, |byte| byte != b'>' && !byte.is_ascii_whitespace())?;
+                    at = until(first, TAG_END | SPACE)?;
                     value = &html[first..at];
                 }
             }
@@ -168,8 +170,36 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// Bits of [`BYTE_CLASSES`].
+const SPACE: u8 = 1;
+const SLASH: u8 = 2;
+const TAG_END: u8 = 4;
+const EQUALS: u8 = 8;
+const NAME_END: u8 = SPACE | SLASH | TAG_END;
+
+/// One look-up for each byte of a tag, where comparing would take up to eight branches.
+static BYTE_CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < u8::MAX {
+        classes[byte as usize] = match byte {
+            b'/' => SLASH,
+            b'>' => TAG_END,
+            b'=' => EQUALS,
+            _ if byte.is_ascii_whitespace() => SPACE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+fn is_any_of(classes: u8, byte: u8) -> bool {
+    BYTE_CLASSES[usize::from(byte)] & classes != 0
+}
+
 fn ends_name(byte: u8) -> bool {
-    byte == b'>' || byte == b'/' || byte.is_ascii_whitespace()
+    is_any_of(NAME_END, byte)
 }
 
 fn names_tag(text: &[u8], name: &str) -> bool {

@@ -355,7 +355,7 @@ impl Outline {
 
 fn contents(dom: &Dom) -> Vec<Contents> {
     let to_contents = |shown| if shown { Contents::NoText } else { Contents::Hidden };
-    let mut contents: Vec<_> = visibility::shown(dom).into_iter().map(to_contents).collect();
+    let mut contents: Vec<_> = visibility::shown(dom).iter().copied().map(to_contents).collect();
     for node in dom.descendants(Dom::ROOT).rev() {
         let own = match contents[node.index()] {
             Contents::NoText if dom.text(node).is_some_and(|text| !text.trim_start().is_empty()) => Contents::Text,

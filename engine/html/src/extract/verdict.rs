@@ -125,7 +125,7 @@ struct ShortPage<'a> {
 
 impl<'a> ShortPage<'a> {
     fn of(dom: &'a Dom, selection: &'a Selection, words: u32) -> Self {
-        let mut open = visibility::shown(dom);
+        let mut open = visibility::shown(dom).to_vec();
         for node in dom.descendants(Dom::ROOT) {
             let is_furniture = matches!(dom.tag(node), "nav" | "header" | "footer" | "aside" | "dialog" | "q" | "code");
             if open[node.index()] && is_furniture && !(dom.tag(node) == "header" && selection.keeps(node)) {

@@ -21,26 +21,17 @@ pub struct View<'a> {
     pub(super) base: &'a Url,
     pub(super) scripts: &'a Scripts,
     /// Each of these takes a pass over the page, which most pages give no reason for.
-    shown: OnceCell<Vec<bool>>,
     has_scripts: OnceCell<bool>,
     is_empty: OnceCell<bool>,
 }
 
 impl<'a> View<'a> {
     pub fn new(dom: &'a Dom, main: &'a Selection, base: &'a Url, scripts: &'a Scripts) -> Self {
-        Self {
-            dom,
-            main,
-            base,
-            scripts,
-            shown: OnceCell::new(),
-            has_scripts: OnceCell::new(),
-            is_empty: OnceCell::new(),
-        }
+        Self { dom, main, base, scripts, has_scripts: OnceCell::new(), is_empty: OnceCell::new() }
     }
 
     pub(super) fn is_shown(&self, node: NodeId) -> bool {
-        self.main.keeps(node) || self.shown.get_or_init(|| extract::shown(self.dom))[node.index()]
+        self.main.keeps(node) || extract::shown(self.dom)[node.index()]
     }
 
     pub(super) fn has_scripts(&self) -> bool {

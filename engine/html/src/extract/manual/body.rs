@@ -49,11 +49,13 @@ pub fn around_most<'a>(outline: &'a Outline, chosen: &[bool]) -> Option<&'a Regi
     })
 }
 
-/// From the body's first chosen unit to its last code, note, or text that is built like chosen text.
-pub fn span(dom: &Dom, outline: &Outline, body: &Region, chosen: &[bool]) -> Range<usize> {
+/// From the body's first chosen unit to its last code, note, or text that is built like the text before it.
+/// `whole` marks the units of the body that are not furniture.
+pub fn span(dom: &Dom, outline: &Outline, body: &Region, chosen: &[bool], whole: &[bool]) -> Range<usize> {
     let chosen_units = || body.units.clone().filter(|&unit| chosen[unit]);
     let (Some(first), Some(last)) = (chosen_units().next(), chosen_units().next_back()) else { return 0..0 };
-    let paths: FxHashSet<_> = chosen_units().map(|unit| outline.region_of(unit).path).collect();
+    let kept = (first..=last).filter(|&unit| chosen[unit] || whole[unit]);
+    let paths: FxHashSet<_> = kept.map(|unit| outline.region_of(unit).path).collect();
     let goes_on = |region: &Region| {
         let is_example = is_listing(dom, region) && !region.hints.without(body.hints).any(Hints::FURNITURE);
         is_example || paths.contains(&region.path) || region.hints.has(Hint::Note)

@@ -35,8 +35,8 @@ pub fn around_choice(dom: &Dom, outline: &Outline, chosen: &[bool], class: Optio
         return None;
     }
     let body = body::around_most(outline, chosen)?;
-    let span = body::span(dom, outline, body, chosen);
     let whole = furniture::all_but(dom, outline, body, chosen);
+    let span = body::span(dom, outline, body, chosen, &whole);
     let kept: Vec<_> = (0..chosen.len()).map(|unit| chosen[unit] || (whole[unit] && span.contains(&unit))).collect();
     Some(select(dom, outline, &kept))
 }

@@ -15,7 +15,11 @@ use crate::dom::{Dom, NodeId};
 ///
 /// Text that fades in or is one click away, in a tab or an accordion, counts as shown. So does all of a formula, whose
 /// source is usually the hidden half.
-pub fn shown(dom: &Dom) -> Vec<bool> {
+pub fn shown(dom: &Dom) -> &[bool] {
+    dom.shown.get_or_init(|| judge_all(dom))
+}
+
+fn judge_all(dom: &Dom) -> Vec<bool> {
     let mut judge = Judge::of(dom);
     let mut shown = vec![true; dom.node_count()];
     let mut node = NodeId(1);
