@@ -49,6 +49,8 @@ pub struct Hit {
     pub text_hash: i64,
     /// Not code, a heading or a signature, and on a page that is embedded.
     pub is_prose: bool,
+    /// A link in a table of contents or an index.
+    pub is_listing: bool,
     /// What its score should be multiplied by: 1 for an entry, less for an index, a changelog or a repeated block.
     pub weight: f32,
 }
@@ -195,7 +197,8 @@ impl Snapshot {
 
     fn hit(&self, row: &Row) -> rusqlite::Result<Hit> {
         let number = |column: usize| row.get::<_, u32>(column).map(|number| number as usize);
-        let mut weight = row.get::<_, Role>(8)?.weight(self.wants_changes);
+        let role: Role = row.get(8)?;
+        let mut weight = role.weight(self.wants_changes);
         if row.get::<_, u32>(10)? >= MIN_SHARING_PAGES {
             weight *= SHARED_WEIGHT;
         }
@@ -208,6 +211,7 @@ impl Snapshot {
             text: row.get(6)?,
             text_hash: row.get(7)?,
             is_prose: row.get(9)?,
+            is_listing: role == Role::Listing,
             weight,
         })
     }

@@ -124,9 +124,13 @@ impl SiteIndex {
         let mut pages = IndexSet::new();
         let mut scored = Vec::new();
         let mut room = budget.saturating_mul(BUDGETS_TO_FILL * BYTES_PER_TOKEN);
+        let mut has_entry = false;
         for index in rank::best_first(&relevance) {
             let hit = &hits[index];
-            if room > 0 && pages.len() < MAX_PAGES {
+            // A link to an entry adds nothing to the entry, and a site's index can be its longest page by far.
+            let is_needless = hit.is_listing && has_entry;
+            has_entry |= !hit.is_listing;
+            if room > 0 && pages.len() < MAX_PAGES && !is_needless {
                 pages.insert(hit.page);
             }
             if let Some(source) = pages.get_index_of(&hit.page) {
