@@ -5,7 +5,7 @@
 
 use std::{
     error::Error,
-    io::{self, BufRead, BufReader, Cursor, Read},
+    io::{self, BufRead, BufReader, Cursor, Read, Write},
     sync::Arc,
 };
 
@@ -97,11 +97,13 @@ struct SizeLimited<T> {
     refused: mpsc::Receiver<Option<RequestId>>,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for SizeLimited<T> {
-    type Error = T::Error;
+impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for SizeLimited<T> {
+    type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        self.inner.send(message)
+    /// tokio's stdout would hand the write to another thread, and then the flush.
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let written = tokio::task::spawn_blocking(move || write_line(&message));
+        async { written.await? }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -113,11 +115,19 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for SizeLimited<T> {
             };
             let refusal = ServerJsonRpcMessage::error(ErrorData::invalid_request(size_limit(), None), id);
             // In a task, since rmcp drops this future whenever it has something else to do.
-            tokio::spawn(self.inner.send(refusal)).await.ok();
+            tokio::spawn(self.send(refusal)).await.ok();
         }
     }
 
-    async fn close(&mut self) -> Result<(), T::Error> {
+    async fn close(&mut self) -> io::Result<()> {
         self.inner.close().await
     }
+}
+
+fn write_line(message: &ServerJsonRpcMessage) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(&line)?;
+    stdout.flush()
 }
