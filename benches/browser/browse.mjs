@@ -2,7 +2,7 @@
 //
 //     npm install && node browse.mjs OCCAMFLOW CHROMIUM [ROUNDS]
 //
-// The page is Swagger UI with an API of 30 operations, and the click opens one of them.
+// The page is Swagger UI with an API of 30 operations, and the click opens one of them. A round takes 12 seconds or more.
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -15,8 +15,9 @@ import { chromium } from "playwright-core";
 
 /** @typedef {() => Promise<string>} Task It gives all the text that a model would be sent. */
 
-const [binary, executablePath, rounds = "15"] = process.argv.slice(2);
+const [binary, executablePath, rounds = "7"] = process.argv.slice(2);
 const MODULES = join(import.meta.dirname, "node_modules");
+const MAX_TASK_MS = 90_000;
 const LABEL = "POST /berths Add to the berths";
 const WANTED = "One of the berths is in use";
 const PAGE = `<!doctype html><html lang="en"><title>Harbour API</title><link rel="stylesheet" href="/swagger-ui.css">
@@ -82,6 +83,9 @@ const options = ["--headless", "--isolated", "--no-sandbox", "--executable-path"
 const mcp = await connect({ command: "node", args: [join(MODULES, "@playwright/mcp/cli.js"), ...options], cwd: folder });
 const browser = await chromium.launch({ executablePath });
 
+/** Closing a context is not timed, but has to end before the next task starts. */
+let closing = Promise.resolve();
+
 /**
  * @param {(page: import("playwright-core").Page) => Promise<unknown>} steps
  * @returns {Task} With a fresh context, as occam_browse has.
@@ -91,7 +95,7 @@ const script = (steps) => async () => {
   const page = await context.newPage();
   await steps(page);
   const html = await page.content();
-  void context.close();
+  closing = context.close();
   return html;
 };
 const button = (/** @type {import("playwright-core").Page} */ page) => page.getByRole("button", { name: LABEL });
@@ -136,12 +140,20 @@ const runs = Object.entries(tasks).map(([name, task]) => ({
   missed: 0,
 }));
 for (let round = 0; round <= Number(rounds); round++) {
+  console.error(round ? `Round ${round} of ${rounds}` : "Warming up");
   for (const run of runs) {
+    // Some of Playwright's calls have no time limit of their own.
+    const watchdog = setTimeout(() => {
+      throw new Error(`"${run.name}" did not finish`);
+    }, MAX_TASK_MS);
     await sleep(1000);
     const started = performance.now();
     const text = await run.task();
+    const time = performance.now() - started;
+    await closing;
+    clearTimeout(watchdog);
     if (round === 0) continue;
-    run.times.push(performance.now() - started);
+    run.times.push(time);
     run.tokens.push(countTokens(text));
     run.missed += Number(!text.includes(WANTED));
   }
