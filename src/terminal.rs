@@ -25,6 +25,11 @@ pub fn complain(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(&text.to_string()));
 }
 
+/// `1 page`, or `2 pages`.
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    if count == N::from(1) { format!("1 {noun}") } else { format!("{count} {noun}s") }
+}
+
 /// Shows a mistake in a file at its line, on stderr.
 pub fn explain(diagnostic: &dyn Diagnostic) {
     let theme = if io::stderr().is_terminal() { GraphicalTheme::unicode_nocolor() } else { GraphicalTheme::none() };

@@ -156,7 +156,7 @@ pub async fn fetch_pages(wanted: &Wanted, toolbox: &Arc<Toolbox>, caller: &Calle
 }
 
 fn summary(status: &Status) -> String {
-    let mut summary = format!("{} {}", status.pages, if status.pages == 1 { "page" } else { "pages" });
+    let mut summary = terminal::counted(status.pages, "page");
     let parts = [
         (status.waiting, "to fetch"),
         (status.unembedded, "by words only"),

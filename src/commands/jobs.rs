@@ -27,7 +27,10 @@ use super::{
     read::ReadOptions,
     recording::RecordingOptions,
 };
-use crate::{catalog::Catalog, terminal};
+use crate::{
+    catalog::Catalog,
+    terminal::{self, counted},
+};
 
 /// The shell's code for Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -317,9 +320,8 @@ fn summary(
     unit: Unit,
 ) -> String {
     let mut summary = match unit {
-        Unit::Urls => format!("{total} URLs: {succeeded} read, {} failed", failed + failing + skipped),
-        Unit::Files if total == 1 => format!("1 file: {succeeded} pages read, {failed} failed"),
-        Unit::Files => format!("{total} files: {succeeded} pages read, {failed} failed"),
+        Unit::Urls => format!("{}: {succeeded} read, {} failed", counted(total, "URL"), failed + failing + skipped),
+        Unit::Files => format!("{}: {} read, {failed} failed", counted(total, "file"), counted(succeeded, "page")),
     };
     if failing + skipped > 0 {
         summary += &format!(", of which a rerun tries {} again", failing + skipped);
@@ -331,7 +333,7 @@ fn summary(
         summary += &format!("; {copies} more gave a page that is already stored");
     }
     if passed_over > 0 {
-        summary += &format!("; {passed_over} images, scripts, redirects and the like were passed over");
+        summary += &format!("; {passed_over} passed over (images, scripts, redirects and the like)");
     }
     summary
 }

@@ -11,7 +11,7 @@ use runtime::Settings;
 use super::{Outcome, Stop, exit_code};
 use crate::{
     catalog::{Catalog, Fault},
-    terminal,
+    terminal::{self, counted},
 };
 
 const TEMPLATE: &str = include_str!("new_spec.toml");
@@ -95,7 +95,6 @@ fn check(catalog: &mut Catalog, paths: &[PathBuf]) -> Outcome {
     };
     let sound = specs.iter().filter(|spec| catalog.check(spec).is_some()).count();
     catalog.faults.iter().for_each(Fault::show);
-    let counted = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
     match (sound, catalog.faults.len()) {
         (0, 0) => return Err(Stop::usage("no *.toml file was found")),
         (_, 0) => terminal::say(format_args!("{}, no mistakes", counted(sound, "spec")))?,

@@ -2,7 +2,7 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use flow::{Json, Object, object};
 use futures_util::{StreamExt, stream};
-use jobs::{Entry, pace::MAX_REQUESTS_PER_HOST};
+use jobs::{Entry, pace::MAX_REQUESTS_PER_HOST, printed};
 use runtime::{
     Caller, Settings,
     jobs::{ToolVisit, listed_task},
@@ -57,8 +57,13 @@ impl Watch {
         let mut replies = stream::iter(entries).map(|entry| whole_change(&tool, entry)).buffered(at_once);
         let mut tally = Tally::default();
         while let Some(reply) = replies.next().await {
+            let reply = reply?;
             tally.add(&reply);
             self.show(&reply)?;
+            if let Some(length) = reply["historyLength"].as_i64() {
+                let store = &tool.toolbox.services.store;
+                printed::mark(store, &watch_name(&tool, &reply["url"]), length).map_err(Stop::failed)?;
+            }
         }
         let Tally { changed, unchanged, failed } = tally;
         terminal::complain(format_args!(
@@ -100,9 +105,9 @@ impl Tally {
 }
 
 /// The reply of occam_watch, with every page of its diff.
-async fn whole_change(tool: &ToolVisit, entry: Entry) -> Json {
+async fn whole_change(tool: &ToolVisit, entry: Entry) -> Result<Json, Stop> {
     let url = entry.url.clone();
-    let mut reply = tool.visit(&url).await.reply;
+    let (mut reply, has_gap) = latest_change(tool, &url).await?;
     while let Some(cursor) = reply.shift_remove("nextCursor") {
         let mut next = tool.call(&url, object(json!({ "cursor": cursor }))).await;
         if next["ok"] == true {
@@ -113,8 +118,31 @@ async fn whole_change(tool: &ToolVisit, entry: Entry) -> Json {
         }
         reply = next;
     }
+    if has_gap && let Json::Array(warnings) = reply.entry("warnings").or_insert(json!([])) {
+        warnings.push("earlier_changes_not_printed".into());
+    }
     reply.insert("input".into(), listed_task(entry).input().into());
-    reply.into()
+    Ok(reply.into())
+}
+
+/// The reply with the latest change that has not been printed, and whether an earlier one has not been either.
+async fn latest_change(tool: &ToolVisit, url: &str) -> Result<(Object, bool), Stop> {
+    let reply = tool.visit(url).await.reply;
+    let Some(length) = reply.get("historyLength").and_then(Json::as_i64) else { return Ok((reply, false)) };
+    let has_changed = reply["changed"] == true;
+    let name = watch_name(tool, &reply["url"]);
+    let length_before = length - i64::from(has_changed);
+    let missed = printed::count_missed(&tool.toolbox.services.store, &name, length_before).map_err(Stop::failed)?;
+    if has_changed || missed == 0 {
+        return Ok((reply, missed > 0));
+    }
+    // A cursor to the start of the last recorded diff.
+    let cursor = format!("{:.12}.0", reply["contentHash"].as_str().unwrap_or_default());
+    Ok((tool.call(url, object(json!({ "cursor": cursor }))).await, missed > 1))
+}
+
+fn watch_name(tool: &ToolVisit, urls: &Json) -> String {
+    json!([urls["url"], tool.arguments]).to_string()
 }
 
 fn prepend_diff(earlier: &mut Object, later: &mut Object) {

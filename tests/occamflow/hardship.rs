@@ -1,4 +1,4 @@
-//! Bad servers under a memory cap, and a state folder that is read-only, full, shared or abandoned in mid-write.
+//! Bad servers under a memory cap, and a state folder that is read-only, full or shared.
 #![cfg(unix)]
 
 use std::{
@@ -14,22 +14,22 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, limited, run};
 
-fn page(topic: &str) -> Route {
+pub fn page(topic: &str) -> Route {
     let entries = (0..300).map(|n| format!("<p>Entry {n} on {topic} says what the crew saw that morning.</p>"));
     Route::html(format!("<main><h1>Log</h1>{}</main>", entries.collect::<String>()))
 }
 
-fn open(sandbox: &Sandbox, arguments: &[&str]) -> Command {
+pub fn open(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let mut command = sandbox.command(arguments);
     command.envs([("OCCAM_ALLOW_PRIVATE_URLS", "1"), ("OCCAM_PROFILE", "full"), ("OCCAM_WATCH_MCP", "1")]);
     command
 }
 
-fn calling(sandbox: &Sandbox, tool: &str, arguments: &Value) -> Command {
+pub fn calling(sandbox: &Sandbox, tool: &str, arguments: &Value) -> Command {
     open(sandbox, &["call", tool, &arguments.to_string()])
 }
 
-fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> Value {
+pub fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> Value {
     serde_json::from_str(&run(&mut calling(sandbox, tool, &arguments)).stdout).unwrap()
 }
 
@@ -125,7 +125,7 @@ async fn whatever_makes_the_state_folder_keeps_all_of_it_to_its_owner() {
     }
 }
 
-fn playbook(selector: &str) -> Value {
+pub fn playbook(selector: &str) -> Value {
     let padding = vec![".an-advertisement"; 40];
     json!({ "schema_version": "1.0", "id": "log", "hosts": ["127.0.0.1"], "extract": { "contentSelectors": [selector], "removeSelectors": padding } })
 }
@@ -164,70 +164,4 @@ async fn four_processes_share_one_key_cache_and_history() {
         assert!(watches.iter().all(|watch| watch["historyLength"] == round + 1));
     }
     assert_eq!(all("occam_playbook_resolve", json!({ "url": url })).await[0]["signature"]["status"], "verified");
-}
-
-/// The system kills a process at the write that passes its limit on file size, so rising limits kill it at one point
-/// of a write after another. `intact` runs after each death, until `command` gets through.
-fn kill_in_every_write(command: &Command, mut intact: impl FnMut()) {
-    let limits = [0, 1].into_iter().chain((1..).map(|step| 8 * step * step));
-    let survives =
-        |blocks: &u32| run(&mut limited(&format!("ulimit -c 0; ulimit -f {blocks}"), command)).code.is_some();
-    let deaths = limits.take_while(|blocks| !survives(blocks)).inspect(|_| intact()).count();
-    assert!(deaths > 0);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_kill_while_writing_a_key_session_or_playbook_leaves_the_earlier_state() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
-    let url = site.put("/", page("tides"));
-    kill_in_every_write(&open(&sandbox, &["keys", "export"]), || {
-        assert!(!sandbox.path("state/keys/signing-key.json").exists())
-    });
-
-    let import = |host: &str| {
-        open(
-            &sandbox,
-            &["session", "import", "crew", "--host", host, "--header", &format!("X-Key: {}", "k".repeat(900))],
-        )
-    };
-    run(&mut import("old.example"));
-    kill_in_every_write(&import("new.example"), || {
-        assert!(sandbox.run(&["session", "list"]).stdout.contains("old.example"))
-    });
-
-    let save = |selector| {
-        calling(&sandbox, "occam_playbook_save", &json!({ "url": url, "playbook_json": playbook(selector) }))
-    };
-    run(&mut save("main"));
-    kill_in_every_write(&save("body"), || {
-        let saved = call(&sandbox, "occam_playbook_resolve", json!({ "url": url }));
-        assert_eq!((&saved["contentSelectors"], &saved["signature"]["status"]), (&json!(["main"]), &json!("verified")));
-    });
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_kill_while_writing_the_cache_a_watch_or_a_job_loses_nothing() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
-    let url = site.put("/", page("tides"));
-    let first = call(&sandbox, "occam_watch", json!({ "url": url, "include_history": true }));
-
-    let cached = json!({ "url": url, "cache_ttl_s": 600 });
-    kill_in_every_write(&calling(&sandbox, "occam_transcode", &cached), || {});
-    let read = call(&sandbox, "occam_transcode", cached);
-    assert_eq!((&read["cached"], &read["contentHash"]), (&json!(true), &first["contentHash"]));
-
-    site.put("/", page("winds"));
-    kill_in_every_write(&calling(&sandbox, "occam_watch", &json!({ "url": url })), || {});
-    let history = call(&sandbox, "occam_watch", json!({ "url": url, "include_history": true }))["history"].take();
-    assert_eq!((history.as_array().unwrap().len(), &history[0]), (2, &first["history"][0]));
-    assert_eq!(call(&sandbox, "occam_verify", json!({ "receipt": history, "mode": "history" }))["verified"], true);
-
-    let job = json!({ "urls": (0..12).map(|n| format!("{url}?{n}")).collect::<Vec<_>>(), "idempotency_key": "once" });
-    kill_in_every_write(&calling(&sandbox, "occam_batch_submit", &job), || {});
-    let results =
-        call(&sandbox, "occam_batch_results", json!({ "job_id": call(&sandbox, "occam_batch_submit", job)["jobId"] }));
-    let mut urls: Vec<_> =
-        results["items"].as_array().unwrap().iter().map(|item| item["url"]["url"].to_string()).collect();
-    urls.sort();
-    assert!(urls.len() == 12 && urls.is_sorted_by(|a, b| a < b), "{urls:?}");
 }

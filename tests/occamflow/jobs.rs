@@ -135,6 +135,30 @@ async fn a_job_that_cannot_write_says_so_and_resumes() {
     job.assert_each_reported_once();
 }
 
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_password_is_kept_only_in_the_ledger_which_is_its_owners_alone() {
+    let job = Job::new(1).await;
+    let url = job.urls[0].replace("//", "//ann:plum4242@");
+    job.sandbox.write("urls.txt", format!("{url}\n{url}/gone\nhttp://ann:plum4242@no host/"));
+    // A folder that others can read, as one is that was made for sharing.
+    job.sandbox.write("out/README", "");
+    assert_eq!(run(&mut crate::support::limited("umask 0", &job.command("export urls.txt --out out"))).code, Some(0));
+    let ledger = job.sandbox.path("out/.ledger");
+    let mode = |path: &std::path::Path| std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777;
+    assert_eq!([mode(&ledger), mode(&ledger.join("0.sqlite"))], [0o700, 0o600]);
+
+    fs::remove_dir_all(ledger).unwrap();
+    assert_eq!(run(&mut job.command("verify --mode manifest out")).code, Some(0));
+    for file in fs::read_dir(job.sandbox.path("out")).unwrap() {
+        assert!(!fs::read_to_string(file.unwrap().path()).unwrap().contains("plum4242"));
+    }
+
+    run(&mut job.command(&format!("crawl {url} --out crawled")));
+    let refusal = run(&mut job.command(&format!("crawl {url} --out crawled --links"))).stderr;
+    assert!(refusal.contains("holds another job") && !refusal.contains("plum4242"));
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cluster_keeps_each_host_on_one_process() {
     let job = Job::new(4).await;

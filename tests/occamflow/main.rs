@@ -7,6 +7,7 @@ mod connect;
 mod golden;
 mod hardship;
 mod jobs;
+mod kills;
 mod schemas;
 mod support;
 mod tools;

@@ -179,7 +179,8 @@ fn open_lock(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)
+    // Windows does not lock a file that is open only for appending.
+    options.create(true).truncate(false).write(true).open(path)
 }
 
 fn shelved(folder: &Path) -> Option<Shelved> {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{JobError, Object};
+use crate::{JobError, Object, task::without_credentials};
 
 /// What a job does with each URL. A ledger serves one description, and so do all processes of a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,9 +21,15 @@ impl Description {
     pub(crate) fn check_same_job(&self, wanted: &Self) -> Result<(), JobError> {
         let without_spec = |description: &Self| Self { spec: None, ..description.clone() };
         if without_spec(self) != without_spec(wanted) {
+            let mut shown = without_spec(self);
+            if let Some(seed) = shown.scope.get_mut("url")
+                && let Some(url) = seed.as_str().and_then(|seed| without_credentials(&seed.parse().ok()?))
+            {
+                *seed = url.as_str().into();
+            }
             return Err(JobError::Mismatch(format!(
                 "the folder holds another job, {}; repeat its options, or choose another folder",
-                serde_json::json!(without_spec(self))
+                serde_json::json!(shown)
             )));
         }
         if self.spec.is_some() && self.spec != wanted.spec {

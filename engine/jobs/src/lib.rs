@@ -9,6 +9,7 @@ mod error;
 mod ledger;
 pub mod manifest;
 pub mod pace;
+pub mod printed;
 mod run;
 mod saved;
 mod task;

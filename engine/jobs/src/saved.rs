@@ -2,10 +2,18 @@
 //!
 //! No host has to be spared and no failure passes, so pages are read as fast as the cores allow, and once.
 
-use std::{collections::HashSet, io, num::NonZeroUsize, path::PathBuf, thread};
+use std::{
+    collections::HashSet,
+    io,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    thread,
+    time::UNIX_EPOCH,
+};
 
 use archive::{Found, SavedPage, file_url, pages_in};
 use futures_util::{StreamExt, future::BoxFuture, stream};
+use serde_json::json;
 use tokio::sync::mpsc;
 use url::Url;
 
@@ -39,6 +47,7 @@ struct Row {
 impl SavedPages {
     /// Deals the files that no ledger knows yet to the processes in turn, so that a few large ones are divided too.
     pub(crate) fn share_out(&mut self, ledger: &Ledger, mesh: &mut Mesh) -> Result<(), JobError> {
+        check_unchanged(ledger)?;
         let mut turns = (0..mesh.processes()).cycle();
         loop {
             let mut listed = Vec::new();
@@ -53,7 +62,8 @@ impl SavedPages {
             let mut dealt: HashSet<String> = mesh.broadcast(&ledger.known_among(&listed)?)?.into_iter().collect();
             let new = listed.into_iter().filter(|url| dealt.insert(url.clone()));
             let own = new.zip(&mut turns).filter(|(_, process)| *process == mesh.process());
-            ledger.add(&own.map(|(url, _)| Task::new(url, None, Object::new())).collect::<Vec<_>>())?;
+            let tasks = own.map(|(url, _)| Ok(Task::new(url.clone(), None, stamp_of(&path_of(&url)?))));
+            ledger.add(&tasks.collect::<Result<Vec<_>, JobError>>()?)?;
         }
     }
 
@@ -100,8 +110,7 @@ fn unpack(ledger: &Ledger, max_page_bytes: usize, sender: &mpsc::Sender<Unpacked
     let mut last = 0;
     while let Some((id, url, done)) = ledger.next_file(last)? {
         last = id;
-        let path = Url::parse(&url).ok().and_then(|url| url.to_file_path().ok());
-        let path = path.ok_or_else(|| JobError::Mismatch(format!("{url} is no file on this system")))?;
+        let path = path_of(&url)?;
         let found = pages_in(&path, max_page_bytes).map_err(JobError::file(&path))?;
         let steps = found.skip(done as usize).map(|found| match found {
             Found::Page(page) => {
@@ -114,6 +123,32 @@ fn unpack(ledger: &Ledger, max_page_bytes: usize, sender: &mpsc::Sender<Unpacked
             if sender.blocking_send((id, step)).is_err() {
                 return Ok(());
             }
+        }
+    }
+    Ok(())
+}
+
+fn path_of(url: &str) -> Result<PathBuf, JobError> {
+    let path = Url::parse(url).ok().and_then(|url| url.to_file_path().ok());
+    path.ok_or_else(|| JobError::Mismatch(format!("{url} is no file on this system")))
+}
+
+/// What tells one version of a file from the next. A file that is gone has an empty stamp.
+fn stamp_of(path: &Path) -> Object {
+    let Ok(metadata) = path.metadata() else { return Object::new() };
+    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Object::from_iter([("stamp".to_owned(), json!([metadata.len(), modified]))])
+}
+
+/// Rows cannot be taken back, so a job would end with those of the file's old version.
+fn check_unchanged(ledger: &Ledger) -> Result<(), JobError> {
+    let mut last = 0;
+    while let Some((id, url, input)) = ledger.next_input(last)? {
+        last = id;
+        let path = path_of(&url)?;
+        if stamp_of(&path).iter().any(|(name, now)| input.get(name) != Some(now)) {
+            let path = path.display();
+            return Err(JobError::Mismatch(format!("{path} has changed since this job began; choose another folder")));
         }
     }
     Ok(())

@@ -98,7 +98,8 @@ fn connect(path: Option<&Path>) -> Result<Connection, StoreError> {
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true);
+    // Windows does not lock a file that is open only for appending.
+    options.create(true).truncate(false).write(true);
     // SQLite does not wait when two processes switch to WAL at once, so they take turns.
     let turn = options.open(path.with_extension("lock"))?;
     turn.lock()?;

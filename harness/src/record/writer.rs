@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fmt::Display,
-    fs::{self, File},
+    fs,
     io::{self, ErrorKind},
     path::{Component, Path, PathBuf},
 };
@@ -50,24 +50,33 @@ impl<'a> Writer<'a> {
         }
         let path = self.folder.join(format!("{name}.toml"));
         let text = format!("{}\n{}", self.head(transcript), self.steps.join("\n"));
-        // In one move, since the client may kill this process at any moment.
-        let draft = self.folder.join(format!(".{name}.toml"));
-        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).map_err(|error| self.unwritable(error))?;
+        self.replace(&format!("{name}.toml"), &text).map_err(|error| self.unwritable(error))?;
         Ok(Some(Recording { path, steps: self.steps.len() }))
+    }
+
+    /// In one move, since the client may kill this process at any moment.
+    fn replace(&self, file: &str, text: &str) -> io::Result<()> {
+        let draft = self.folder.join(format!(".{}-{file}", std::process::id()));
+        fs::write(&draft, text)?;
+        fs::rename(draft, self.folder.join(file))
     }
 
     /// Claims a name that no earlier recording has, and writes the suite file if there is none.
     fn begin(&self) -> io::Result<String> {
-        let suite = self.folder.join(suite_file::FILE_NAME);
-        if !suite.exists() {
-            fs::write(suite, self.suite_file()?)?;
+        if !self.folder.join(suite_file::FILE_NAME).exists() {
+            self.replace(suite_file::FILE_NAME, &self.suite_file()?)?;
         }
         let mut number = 1;
         loop {
             let name = format!("recorded-{number}");
-            match File::create_new(self.folder.join(format!("{name}.toml"))) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-                created => return created.map(|_| name),
+            number += 1;
+            if self.folder.join(format!("{name}.toml")).exists() {
+                continue;
+            }
+            // The claim is the folder of its snapshots, since an empty case would fail the suite.
+            match fs::create_dir(self.folder.join(&name)) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                created => return created.map(|()| name),
             }
         }
     }

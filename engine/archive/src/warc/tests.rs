@@ -87,6 +87,38 @@ fn a_file_that_is_gzipped_as_a_whole_is_read_too() {
     assert_eq!(read(packed.into_inner().unwrap()), vec![Ok("<p>tide".to_owned()); 3]);
 }
 
+#[test]
+fn a_writer_drops_the_half_record_that_a_killed_one_left() {
+    let folder = TempDir::new().unwrap();
+    let bodies = [b"ebb".to_vec(), b"flood".to_vec()];
+    for name in ["a.warc", "a.warc.gz"] {
+        let (path, starts) = written(&folder, name, &bodies);
+        let file = fs::read(&path).unwrap();
+        // A record that lacks only its closing line breaks or gzip trailer still reads as whole, and so stays.
+        let closing = file.len() - 16;
+        for cut in starts[1]..file.len() {
+            fs::write(&path, &file[..cut]).unwrap();
+            written(&folder, name, &[b"slack".to_vec()]);
+            let mut read = bodies_in(&path);
+            if cut >= closing && read.len() == 3 {
+                read.remove(1).ok();
+            }
+            assert_eq!(read, [Ok(b"ebb".to_vec()), Ok(b"slack".to_vec())], "{name} cut at {cut}");
+        }
+    }
+}
+
+#[test]
+fn a_writer_cuts_nothing_from_a_file_that_is_gzipped_as_a_whole() {
+    let mut packed = GzipWriter::new(Vec::new());
+    packed.write_all(response("", "HTTP/1.1 200 OK\r\n\r\n<p>tide").repeat(3).as_bytes()).unwrap();
+    packed.write_all(b"WARC/1.0\r\nWARC-Ty").unwrap();
+    let packed = packed.into_inner().unwrap();
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("a.warc.gz"), &packed).unwrap();
+    assert!(fs::read(written(&folder, "a.warc.gz", &[]).0).unwrap().starts_with(&packed));
+}
+
 fn some_bodies() -> impl Strategy<Value = Vec<Vec<u8>>> {
     prop::collection::vec(prop::collection::vec(any::<u8>(), 0..400), 2..6)
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{File, TryLockError},
-    io::{self, Write},
+    io::{self, Seek, SeekFrom, Write},
     path::Path,
     sync::{Mutex, PoisonError},
 };
@@ -14,7 +14,7 @@ use fastwarc::{
 use http::StatusCode;
 use url::Url;
 
-use super::is_warc;
+use super::{Records, is_warc};
 use crate::Capture;
 
 /// zlib's default. The best level costs several times as much for 1% less.
@@ -71,14 +71,19 @@ pub struct Writer {
 impl Writer {
     /// Adds to the file if it is there. `info` is the `name: value` lines that say who writes.
     pub fn open(path: &Path, info: &str) -> io::Result<Self> {
-        let file = File::options().create(true).read(true).append(true).open(path)?;
+        // Not for appending, which on Windows would forbid cutting it.
+        let file = File::options().create(true).truncate(false).write(true).open(path)?;
+        // Before the lock, which on Windows keeps out our own readers too.
+        let length = file.metadata()?.len();
+        let sound_length = if length == 0 { Ok(0) } else { sound_length(path, length) };
         file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => io::Error::other("another process is writing to it; give each its own file"),
+            TryLockError::WouldBlock => in_use(),
             TryLockError::Error(cause) => cause,
         })?;
-        if file.metadata()?.len() > 0 && !is_warc(path) {
-            return Err(io::Error::other("it exists, and is no WARC file"));
+        if file.metadata()?.len() != length {
+            return Err(in_use());
         }
+        file.set_len(sound_length?)?;
         let is_gzipped = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
         let writer = Self { file: Mutex::new(file), is_gzipped };
         writer.append(NewRecord::new(WarcRecordType::WarcInfo, "application/warc-fields", info.into()))?;
@@ -95,7 +100,7 @@ impl Writer {
             bytes = member.into_inner()?;
         }
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        let length = file.metadata()?.len();
+        let length = file.seek(SeekFrom::End(0))?;
         // Half a record, as a full disk leaves it, would stop other programs from reading the later ones.
         file.write_all(&bytes).inspect_err(|_| _ = file.set_len(length))
     }
@@ -103,4 +108,25 @@ impl Writer {
     pub fn sync(&self) -> io::Result<()> {
         self.file.lock().unwrap_or_else(PoisonError::into_inner).sync_data()
     }
+}
+
+fn in_use() -> io::Error {
+    io::Error::other("another process is writing to it; give each its own file")
+}
+
+/// The file's length without the half record that a killed writer leaves at its end.
+fn sound_length(path: &Path, length: u64) -> io::Result<u64> {
+    if !is_warc(path) {
+        return Err(io::Error::other("it exists, and is no WARC file"));
+    }
+    let mut sound_length = length;
+    for record in Records::open(path, 0)? {
+        sound_length = match record {
+            // The file is gzipped as a whole, so a cut would take sound records too.
+            Ok(record) if record.offset.is_none() => return Ok(length),
+            Ok(_) => length,
+            Err(damage) => damage.offset,
+        };
+    }
+    Ok(sound_length)
 }

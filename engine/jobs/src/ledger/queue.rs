@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Ledger;
-use crate::{JobError, Task, crawl::Report};
+use crate::{JobError, Object, Task, crawl::Report};
 
 pub(crate) struct Queued {
     pub id: i64,
@@ -83,6 +83,13 @@ impl Ledger {
     pub(crate) fn next_file(&self, after: i64) -> Result<Option<(i64, String, u32)>, JobError> {
         let query = "SELECT id, url, pages_done FROM tasks WHERE id > ?1 AND state != 'done' ORDER BY id LIMIT 1";
         self.read(|db| db.prepare_cached(query)?.query_row([after], |row| row.try_into()).optional())
+    }
+
+    /// The next task that has an `input`: its id, its URL, and that input.
+    pub(crate) fn next_input(&self, after: i64) -> Result<Option<(i64, String, Object)>, JobError> {
+        let query = "SELECT id, url, input FROM tasks WHERE id > ?1 AND input IS NOT NULL ORDER BY id LIMIT 1";
+        let task = |row: &Row| Ok((row.get(0)?, row.get(1)?, json_in(row, 2)?));
+        self.read(|db| db.prepare_cached(query)?.query_row([after], task).optional())
     }
 
     pub(crate) fn hold(&self, id: i64, row: &str, why: Held) -> Result<(), JobError> {

@@ -8,7 +8,8 @@
 //! | `staged` | visited by a crawl, whose frontier has yet to see its `report` | held in `reply` |
 //! | `done` | | in the file, unless the page was a copy |
 //!
-//! A file of saved pages is one task, which stays `fresh` while `pages_done` counts its way through the file.
+//! A file of saved pages is one task, which stays `fresh` while `pages_done` counts its way through the file. Its
+//! `input` has the file's size and time of change.
 
 use store::Schema;
 

@@ -10,7 +10,7 @@ use serde_json::json;
 use trust::Hash;
 
 use crate::{
-    call::{Caller, LocalPage, Services, Toolbox, parse_url},
+    call::{Caller, LocalPage, Services, Toolbox, parse_url, without_password},
     reply::net_failure,
     state::Signer,
 };
@@ -68,8 +68,11 @@ impl ToolVisit {
 }
 
 pub fn listed_task(Entry { url, columns }: Entry) -> Task {
-    let parsed = parse_url(&url).ok();
-    Task::new(url, parsed.as_ref(), columns)
+    match parse_url(&url) {
+        Ok(parsed) => Task::new(url, Some(&parsed), columns),
+        // Its row repeats it as it is.
+        Err(_) => Task::new(without_password(&url).into_owned(), None, columns),
+    }
 }
 
 /// Signs a finished job's rows with this machine's key, and gives the manifest's path.
