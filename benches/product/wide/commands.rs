@@ -36,7 +36,6 @@ pub(super) async fn run(trial: &Trial<'_>) {
         ("ask", &["ask", index, QUESTION], all),
         ("index list", &["index", "list"], 1),
         ("receipts list", &["receipts", "list"], 1),
-        ("models list", &["models", "list"], 1),
         ("schema", &["schema", "spec"], 1),
         ("contract show", &["contract", "show"], 1),
         ("test", &["test", "case.toml"], 1),

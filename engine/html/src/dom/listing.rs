@@ -1,6 +1,6 @@
 //! Code that a page shows without a `<pre>`.
 
-use super::text::is_block_level;
+use super::text::{has_part, is_block_level};
 use super::{Dom, NodeId};
 
 /// How many of a box's first nodes tell what it is.
@@ -12,7 +12,7 @@ pub fn is_listing(dom: &Dom, element: NodeId) -> bool {
     let mut is_named = false;
     for (name, value) in dom.attrs(element) {
         match name {
-            "class" if ["ode", "fragment"].iter().any(|part| value.contains(part)) => {
+            "class" if ["ode", "fragment"].iter().any(|part| has_part(value, part)) => {
                 for class in value.split_ascii_whitespace() {
                     is_named |= class.contains("code") || class.contains("Code") || class == "fragment";
                     is_box |= matches!(class, "code" | "code-block" | "codeblock" | "code-sample" | "sourceCode");

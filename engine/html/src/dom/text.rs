@@ -42,3 +42,9 @@ pub fn shown_text(dom: &Dom, node: NodeId, is_shown: impl Fn(NodeId) -> bool) ->
     }
     one_line(&text)
 }
+
+/// `name.contains(part)`, for a class or an id. In so short a text, the standard search calls `memcmp` at every byte.
+pub fn has_part(name: &str, part: &str) -> bool {
+    let part = part.as_bytes();
+    name.as_bytes().windows(part.len()).any(|window| window[0] == part[0] && window == part)
+}

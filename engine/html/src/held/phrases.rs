@@ -29,7 +29,8 @@ pub struct Words(String);
 impl Words {
     pub fn of(text: &str) -> Self {
         let is_gap = |letter: char| {
-            letter.is_whitespace() || letter.is_ascii_punctuation() || "’…–—«»“”„。、，：！".contains(letter)
+            let is_other_punctuation = !letter.is_ascii() && "’…–—«»“”„。、，：！".contains(letter);
+            letter.is_whitespace() || letter.is_ascii_punctuation() || is_other_punctuation
         };
         let mut words = String::from(" ");
         for word in text.to_lowercase().split(is_gap).filter(|word| !word.is_empty()) {

@@ -4,6 +4,7 @@ use html5ever::local_name as tag;
 use serde_json::Value;
 
 use super::{Metas, line_of, short_line};
+use crate::dom::text::has_part;
 use crate::dom::{Dom, NodeId};
 
 const AUTHOR_METAS: &[&str] = &["author", "article:author", "citation_author", "dc.creator", "parsely-author"];
@@ -178,7 +179,7 @@ fn outside_navigation(dom: &Dom) -> impl Iterator<Item = NodeId> {
 
 fn is_named(dom: &Dom, node: NodeId, words: &[&str]) -> bool {
     dom.named_attrs(node).any(|(name, value)| {
-        matches!(*name, tag!("class") | tag!("rel") | tag!("itemprop")) && words.iter().any(|word| value.contains(word))
+        matches!(*name, tag!("class") | tag!("rel") | tag!("itemprop")) && words.iter().any(|word| has_part(value, word))
     })
 }
 
