@@ -51,6 +51,13 @@ fn json_is_broken_into_lines_and_keeps_its_value() {
 }
 
 #[test]
+fn a_declaration_anywhere_in_a_feed_leaves_its_text_alone() {
+    let rss = "<?xml\nversion='1.0' encoding='ISO-8859-1'?><rss version='2.0'><channel>\
+        <?xml version='1.0' encoding='KOI8-R'?><title>Café</title></channel></rss>";
+    assert_eq!(read(rss.as_bytes(), Some("application/rss+xml; charset=utf-8"), "feed").title, "Café");
+}
+
+#[test]
 fn a_feed_is_read_in_its_own_encoding_whatever_type_it_is_served_as() {
     let rss = b"<?xml version='1.0' encoding='ISO-8859-1'?><rss version='2.0'><channel><title>Caf\xe9</title><item>\
         <title>Open *now*</title><link>/1</link><pubDate>Mon, 02 Mar 2026 10:00:00 +0100</pubDate>\

@@ -19,12 +19,7 @@ const RFC_3339: &str = "%Y-%m-%dT%H:%M:%SZ";
 
 /// `None` if this is no feed, or too broken to read as one.
 pub fn from_xml(xml: &str, url: &Url) -> Option<Content> {
-    // The text is decoded already, whatever its declaration says.
-    let xml = xml.trim_start();
-    let xml =
-        xml.strip_prefix("<?xml ").and_then(|rest| rest.split_once("?>")).map_or(xml, |(_, rest)| rest.trim_start());
-    let xml = escape_bare_ampersands(xml);
-    if is_shallow(&xml) { read(&xml, url) } else { None }
+    read(&without_declarations(&escape_bare_ampersands(xml.trim_start()))?, url)
 }
 
 /// `None` if this is no JSON Feed.
@@ -80,21 +75,28 @@ fn is_reference(text: &str) -> bool {
     after_name.len() < name.len() && after_name.starts_with(';')
 }
 
-fn is_shallow(xml: &str) -> bool {
+/// The first element, if it is sound and not too deep. The text is decoded already, whatever a declaration says, and the
+/// feed parser panics at one that comes late.
+fn without_declarations(xml: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(xml);
-    let config = reader.config_mut();
-    config.check_end_names = false;
+    reader.config_mut().check_end_names = false;
+    let mut kept = String::with_capacity(xml.len());
+    let mut copied = 0;
     let mut depth = 0;
     while depth <= MAX_DEPTH {
-        match reader.read_event() {
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) if depth > 1 => depth -= 1,
-            Ok(Event::End(_) | Event::Eof) => return true,
-            Ok(_) => {}
-            Err(_) => break,
+        let start = reader.buffer_position() as usize;
+        match reader.read_event().ok()? {
+            Event::Decl(_) => {
+                kept.push_str(xml.get(copied..start)?);
+                copied = reader.buffer_position() as usize;
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) if depth > 1 => depth -= 1,
+            Event::End(_) | Event::Eof => return Some(kept + xml.get(copied..reader.buffer_position() as usize)?),
+            _ => {}
         }
     }
-    false
+    None
 }
 
 fn write_entry(entry: Entry, url: &Url, blocks: &mut Vec<Block>) -> FeedItem {
@@ -124,7 +126,7 @@ fn write_entry(entry: Entry, url: &Url, blocks: &mut Vec<Block>) -> FeedItem {
         .content
         .and_then(|content| Some(blocks_of(&content.body?, content.content_type.as_str(), base)))
         .unwrap_or_default();
-    let abstract_ = shortened(visible(if summary.is_empty() { &body } else { &summary }));
+    let abstract_ = summary_of(visible(if summary.is_empty() { &body } else { &summary }));
     blocks.extend(if body.is_empty() { summary } else { body }.into_iter().map(under_entry));
     blocks.extend(enclosures);
     FeedItem {
@@ -184,14 +186,15 @@ fn blocks_of(source: &str, media_type: &str, base: &Url) -> Vec<Block> {
 }
 
 fn plain(text: &Text, base: &Url) -> String {
-    visible(&rich(text, base))
+    let has_markup = text.content_type.as_str().contains("html") && text.content.contains(['<', '&']);
+    if has_markup { visible(&rich(text, base)) } else { one_line(&text.content) }
 }
 
 fn visible(blocks: &[Block]) -> String {
     one_line(&blocks.iter().map(Block::visible_text).collect::<Vec<_>>().join(" "))
 }
 
-fn shortened(mut text: String) -> String {
+fn summary_of(mut text: String) -> String {
     if let Some((end, _)) = text.char_indices().nth(MAX_SUMMARY_CHARS) {
         text.truncate(text[..end].rfind(' ').unwrap_or(end));
         text.push('…');
