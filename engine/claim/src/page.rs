@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     passages::{Kind, Passage, passages},
     stance::{Stance, disowns_itself},
-    terms::terms,
+    terms::{Analyser, terms},
 };
 
 /// Of a claim's terms, only this many are looked for.
@@ -44,8 +44,9 @@ impl Page {
     pub fn new(title: &str, blocks: &[Block]) -> Self {
         let passages = passages(blocks);
         let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        let mut analyser = Analyser::default();
         for (index, passage) in passages.iter().enumerate() {
-            for term in terms(&passage.text) {
+            for term in analyser.terms(&passage.text) {
                 holders.entry(term).or_default().push(index);
             }
         }

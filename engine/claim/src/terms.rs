@@ -1,6 +1,7 @@
 //! What a claim and a passage are compared by.
 
 use fit::rank::{self, Language, unaccented};
+use rustc_hash::FxHashMap;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{
@@ -8,26 +9,43 @@ use crate::{
     numbers::numbers,
 };
 
+/// Finds the terms of many texts, and stems each distinct word once.
+#[derive(Default)]
+pub struct Analyser {
+    known: FxHashMap<String, Option<String>>,
+}
+
+impl Analyser {
+    fn stems(&mut self, text: &str) -> Vec<String> {
+        let words = rank::words(&spell_dates(text)).into_iter();
+        words.filter_map(|word| self.known.entry(word).or_insert_with_key(|word| stem(word)).clone()).collect()
+    }
+
+    pub fn terms(&mut self, text: &str) -> Vec<String> {
+        let mut terms = self.stems(text);
+        terms.extend(numbers(text).into_iter().map(|number| number.digits));
+        terms.sort_unstable();
+        terms.dedup();
+        terms
+    }
+}
+
 /// The stems of a text's content words, in order. Numbers are left out.
 pub fn stems(text: &str) -> Vec<String> {
-    let english = Language::default();
-    let mut words = rank::words(&spell_dates(text));
-    words.retain(|word| !english.is_function_word(word) && !word.starts_with(|first: char| first.is_ascii_digit()));
-    words
-        .iter()
-        .map(|word| {
-            month(word).map_or_else(|| english.stem(&unaccented(word).collect::<String>()).into(), str::to_owned)
-        })
-        .collect()
+    Analyser::default().stems(text)
 }
 
 /// Its stems and numbers, each once.
 pub fn terms(text: &str) -> Vec<String> {
-    let mut terms = stems(text);
-    terms.extend(numbers(text).into_iter().map(|number| number.digits));
-    terms.sort_unstable();
-    terms.dedup();
-    terms
+    Analyser::default().terms(text)
+}
+
+fn stem(word: &str) -> Option<String> {
+    let english = Language::default();
+    if english.is_function_word(word) || word.starts_with(|first: char| first.is_ascii_digit()) {
+        return None;
+    }
+    Some(month(word).map_or_else(|| english.stem(&unaccented(word).collect::<String>()).into(), str::to_owned))
 }
 
 /// A text without what copying may change: spaces, stops, quotation marks and letter case. Signs and units stay.

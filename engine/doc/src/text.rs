@@ -26,12 +26,31 @@ pub fn shortened(text: &str, max_chars: usize) -> String {
 
 /// Where each sentence ends, after the space that follows it.
 pub(crate) fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
-    let unicode_ends = stretches(text).flat_map(|stretch| {
+    let ends = stretches(text).flat_map(|stretch| {
         let start = stretch.start;
-        text[stretch].split_sentence_bound_indices().map(move |(at, sentence)| start + at + sentence.len())
+        unicode_ends(&text[stretch]).map(move |end| start + end)
     });
-    let ends = unicode_ends.filter(|&end| end == text.len() || !ends_in_abbreviation(&text[..end]));
+    let ends = ends.filter(|&end| end == text.len() || !ends_in_abbreviation(&text[..end]));
     between(0, ends).flat_map(|sentence| pauses(text, sentence))
+}
+
+/// Where sentences end by Unicode's rules. None of those looks past a letter, so the segmenter, which is slow, only has
+/// to read from the letter before each possible end to the letter after it.
+fn unicode_ends(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    let may_end = |byte: &u8| !byte.is_ascii() || matches!(byte, b'.' | b'!' | b'?' | b'\n' | b'\r');
+    let mut from = 0;
+    let windows = std::iter::from_fn(move || {
+        let mark = from + bytes[from..].iter().position(may_end)?;
+        let start = from + bytes[from..mark].iter().rposition(u8::is_ascii_alphabetic).unwrap_or(0);
+        from = bytes[mark..].iter().position(u8::is_ascii_alphabetic).map_or(bytes.len(), |offset| mark + offset);
+        Some(start..bytes.len().min(from + 1))
+    });
+    let inner_ends = windows.flat_map(|window| {
+        let start = window.start;
+        text[window].split_sentence_bound_indices().skip(1).map(move |(at, _)| start + at)
+    });
+    inner_ends.chain(if text.is_empty() { None } else { Some(text.len()) })
 }
 
 /// The ranges from `start` to the first of `ends`, and from each of those to the next.
@@ -97,7 +116,19 @@ pub fn is_clustered(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(2048))]
+
+        #[test]
+        fn skipping_plain_words_changes_no_end(text in "[aaaB1....!?,:   \n\r\t\")(éÉ。好\u{301}\u{ad}\u{2029}]{0,24}") {
+            let expected = text.split_sentence_bound_indices().map(|(at, sentence)| at + sentence.len());
+            prop_assert_eq!(unicode_ends(&text).collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+        }
+    }
 
     #[test]
     fn sentences_end_neither_at_initials_nor_at_titles() {

@@ -53,9 +53,10 @@ pub(crate) fn passages(page: &Outline, role: Role, language: Language) -> Vec<Pa
         for Unit { bytes, text, .. } in joined_units(block) {
             let terms = analyser.terms([headings.as_str(), &text]);
             let field = if role.is_embedded() { Field::Entry } else { Field::Aside };
-            let mut tokens: Vec<_> = terms.iter().map(|&term| field.token(term)).collect();
+            let mut tokens = String::new();
+            field.push_tokens(&terms, &mut tokens);
             if role.is_embedded() {
-                tokens.extend(heading_terms.iter().map(|&term| Field::Heading.token(term)));
+                Field::Heading.push_tokens(&heading_terms, &mut tokens);
             }
             let text_hash = hash(&text);
             passages.push(Passage {
@@ -68,7 +69,7 @@ pub(crate) fn passages(page: &Outline, role: Role, language: Language) -> Vec<Pa
                 text_hash,
                 hash: text_hash ^ hash(&headings),
                 terms,
-                tokens: tokens.join(" "),
+                tokens,
             });
         }
     }

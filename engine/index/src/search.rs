@@ -102,7 +102,9 @@ impl Snapshot {
                 room -= count;
                 for (field, share) in [(Field::Entry, 1.0), (Field::Heading, HEADING_BONUS), (Field::Aside, aside)] {
                     let weight = share * self.idf_of(count);
-                    for passage in postings.query_map((field.token(term), MAX_POSTINGS), |row| row.get(0))? {
+                    let mut token = String::new();
+                    field.push_tokens(&[term], &mut token);
+                    for passage in postings.query_map((token, MAX_POSTINGS), |row| row.get(0))? {
                         *scores.entry(passage?).or_default() += weight;
                     }
                 }

@@ -1,5 +1,7 @@
 //! The terms that passages are looked up by.
 
+use std::fmt::Write;
+
 use doc::outline::short_hash;
 use fit::rank::{self, Language, unaccented};
 use rustc_hash::FxHashMap;
@@ -19,8 +21,12 @@ pub(crate) enum Field {
 }
 
 impl Field {
-    pub fn token(self, term: Term) -> String {
-        format!("{}{term:x}", ['e', 'h', 'a'][self as usize])
+    /// For each term, the field's letter and the term in hexadecimal, with a space after it.
+    pub fn push_tokens(self, terms: &[Term], tokens: &mut String) {
+        for term in terms {
+            tokens.push(['e', 'h', 'a'][self as usize]);
+            write!(tokens, "{term:x} ").expect("a string takes any text");
+        }
     }
 }
 
@@ -39,10 +45,14 @@ impl Analyser {
     pub fn terms<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) -> Vec<Term> {
         let mut terms = Vec::new();
         for run in texts.into_iter().flat_map(str::split_ascii_whitespace) {
-            if !self.known.contains_key(run) {
-                self.known.insert(run.to_owned(), terms_of_run(run, self.language));
+            match self.known.get(run) {
+                Some(known) => terms.extend(known),
+                None => {
+                    let new = terms_of_run(run, self.language);
+                    terms.extend(&new);
+                    self.known.insert(run.to_owned(), new);
+                }
             }
-            terms.extend(&self.known[run]);
         }
         terms.sort_unstable();
         terms.dedup();

@@ -18,7 +18,7 @@ const MAX_TEXT_WORDS: usize = 48;
 /// How many words of the markup inside a unit are.
 const MAX_INNER_WORDS: usize = 24;
 /// In a table of more nodes than this, a row is one unit. Each cell would take some 300 bytes, and none is clutter.
-const MAX_CELL_BY_CELL_NODES: u32 = 50_000;
+const MAX_CELL_BY_CELL_NODES: u32 = 10_000;
 /// A unit of this many words is prose.
 const SENTENCE_WORDS: u32 = 10;
 

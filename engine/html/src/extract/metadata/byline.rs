@@ -179,7 +179,8 @@ fn outside_navigation(dom: &Dom) -> impl Iterator<Item = NodeId> {
 
 fn is_named(dom: &Dom, node: NodeId, words: &[&str]) -> bool {
     dom.named_attrs(node).any(|(name, value)| {
-        matches!(*name, tag!("class") | tag!("rel") | tag!("itemprop")) && words.iter().any(|word| has_part(value, word))
+        matches!(*name, tag!("class") | tag!("rel") | tag!("itemprop"))
+            && words.iter().any(|word| has_part(value, word))
     })
 }
 
