@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 const MAX_WAIT: Duration = Duration::from_secs(10);
 /// The likeliest pages come first. If by now one has the whole question, the others are not waited for.
-const SHORT_WAIT: Duration = Duration::from_secs(3);
+const SHORT_WAIT: Duration = Duration::from_secs(2);
 
 pub struct OpenIndex;
 
