@@ -35,7 +35,7 @@ def add(target: str, seed: bytes) -> None:
     (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed[:MAX_SEED_BYTES])
 
 
-def text_of(content: Any) -> str:
+def text_of(content: object) -> str:
     """A case's CONTENT, with each repetition cut short."""
     if isinstance(content, list):
         return "".join(text_of(part) for part in content)
