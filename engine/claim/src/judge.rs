@@ -14,6 +14,8 @@ use crate::{
 
 /// The probability of entailment from which a sentence is supported.
 const MIN_ENTAILED: f32 = 0.75;
+/// The same where it takes several passages, between which the model is apt to fill in what none of them says.
+const MIN_ENTAILED_TOGETHER: f32 = 0.85;
 /// The same for each of its clauses. It is lower because a clause alone often lacks its subject.
 const MIN_CLAUSE_ENTAILED: f32 = 0.4;
 const MIN_CONTRADICTED: f32 = 0.9;
@@ -27,6 +29,8 @@ const MAX_RELATED_EXCERPTS: usize = 2;
 const MAX_NAMED_CHARS: usize = 60;
 /// Enough to keep the cores busy, and few enough that a deadline finds most claims either done or not begun.
 const MAX_CLAIMS_AT_ONCE: usize = 16;
+
+const DOES_NOT_SHOW: &str = "the passages are about this, but do not show it";
 
 pub const NOT_REACHED: &str = "it was not reached by the deadline";
 
@@ -104,7 +108,7 @@ impl Hearing<'_> {
                 return self.scrutinize(nearest, answer).await;
             }
         }
-        Some(related(covering, covering.objection.unwrap_or("the passages are about this, but do not show it")))
+        Some(related(covering, covering.objection.unwrap_or(DOES_NOT_SHOW)))
     }
 
     /// The model finds that the premise entails the sentence as a whole.
@@ -126,6 +130,9 @@ impl Hearing<'_> {
             }
         }
         let deciding = if self.is_best_enough(premise).await { &self.question.best } else { premise };
+        if deciding.text != self.question.best.text && whole.entailed < MIN_ENTAILED_TOGETHER {
+            return Some(related(premise, DOES_NOT_SHOW));
+        }
         let verdict = Verdict::new(Status::Supported, "it follows from the passages", deciding.excerpts.clone());
         Some(verdict.with_confidence(whole.entailed))
     }
