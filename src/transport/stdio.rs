@@ -18,11 +18,14 @@ use rmcp::{
 };
 use runtime::Toolbox;
 use serde::Deserialize;
-use tokio::sync::mpsc;
+use tokio::sync::{Mutex, mpsc};
 use tokio_util::io::StreamReader;
 
 use super::{MAX_MESSAGE_BYTES, size_limit};
 use crate::{commands::Stop, mcp::Server};
+
+/// Without it, each waiting message would hold a thread.
+static STDOUT_TURN: Mutex<()> = Mutex::const_new(());
 
 /// Serves until stdin closes.
 pub async fn serve_stdio(toolbox: Arc<Toolbox>) -> Result<(), Stop> {
@@ -100,10 +103,8 @@ struct SizeLimited<T> {
 impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for SizeLimited<T> {
     type Error = io::Error;
 
-    /// tokio's stdout would hand the write to another thread, and then the flush.
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let written = tokio::task::spawn_blocking(move || write_line(&message));
-        async { written.await? }
+        send(message)
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -122,6 +123,12 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Size
     async fn close(&mut self) -> io::Result<()> {
         self.inner.close().await
     }
+}
+
+/// tokio's stdout would hand the write to another thread, and then the flush.
+async fn send(message: ServerJsonRpcMessage) -> io::Result<()> {
+    let _turn = STDOUT_TURN.lock().await;
+    tokio::task::spawn_blocking(move || write_line(&message)).await?
 }
 
 fn write_line(message: &ServerJsonRpcMessage) -> io::Result<()> {
