@@ -119,6 +119,15 @@ impl Dom {
         Some(NodeId(self.nodes[node.index()].previous)).filter(|&previous| previous != Self::ROOT)
     }
 
+    /// The siblings before `node`, the nearest first.
+    pub fn siblings_before(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.previous_sibling(node), move |&sibling| self.previous_sibling(sibling))
+    }
+
+    pub fn siblings_after(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.next_sibling(node), move |&sibling| self.next_sibling(sibling))
+    }
+
     pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
         let end = self.end(node);
         std::iter::successors(self.first_child(node), move |&child| Some(self.end(child)).filter(|&next| next < end))
@@ -209,6 +218,11 @@ impl Dom {
     /// The texts of the scripts that hold data, such as JSON-LD.
     pub fn script_data(&self) -> impl Iterator<Item = &str> {
         self.elements("script").filter_map(|script| self.text(self.first_child(script)?))
+    }
+
+    /// Whether the page has a script to run. Only a script that holds data keeps its text.
+    pub fn has_code(&self) -> bool {
+        self.elements("script").any(|script| self.first_child(script).is_none())
     }
 
     /// All the text in and under `node`, as `textContent` gives it.

@@ -70,8 +70,8 @@ fn claim(dom: &Dom, link: NodeId, next_number: &str) -> Option<Claim> {
     if dom.end(link).0 - link.0 > MAX_LINK_NODES {
         return None;
     }
-    let texts = dom.descendants(link).filter_map(|node| dom.text(node)).map(str::trim_ascii);
-    let text = texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
+    let mut texts = dom.descendants(link).filter_map(|node| dom.text(node)).map(str::trim_ascii);
+    let text = texts.find(|text| !text.is_empty()).unwrap_or_default();
     let starts_with = |label: &&str| text.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label));
     if is_named || NEXT_LABELS.iter().any(starts_with) {
         return Some(Claim::Named);

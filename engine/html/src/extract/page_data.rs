@@ -29,13 +29,12 @@ const PART_KEYS: &[&str] = &["rendered", "html", "text", "value", "content", "ch
 
 /// What the selection lacks, as HTML.
 pub fn missing_content(dom: &Dom, selection: &Selection) -> Option<String> {
-    let has_code = || dom.elements("script").any(|script| dom.first_child(script).is_none());
     let has_steps = |data: &&str| data.contains("\"recipeInstructions\"");
     if let Some(recipe) = dom.script_data().find(has_steps).and_then(|data| recipe(dom, data)) {
-        return has_code().then_some(recipe);
+        return dom.has_code().then_some(recipe);
     }
     let shown = selection.word_count(dom, MAX_STUB_WORDS);
-    if shown > MAX_STUB_WORDS || !has_code() {
+    if shown > MAX_STUB_WORDS || !dom.has_code() {
         return None;
     }
     let body = article(dom).filter(|body| {
@@ -125,7 +124,7 @@ fn inner_part(part: &Value) -> Option<&Value> {
 
 /// serde_json refuses more than 128 levels, which bounds the recursion above.
 fn parse(data: &str) -> Option<Value> {
-    (data.len() <= MAX_DATA_BYTES).then(|| serde_json::from_str(data).ok())?
+    if data.len() <= MAX_DATA_BYTES { serde_json::from_str(data).ok() } else { None }
 }
 
 fn objects(data: &Value) -> impl Iterator<Item = &Value> {

@@ -180,8 +180,7 @@ impl<'a> ShortPage<'a> {
 
     fn is_script_shell(&self) -> bool {
         let dom = self.dom;
-        let is_code = |script| dom.first_child(script).is_none();
-        let needs_scripts = dom.elements("script").any(is_code) || mentions(&self.text, SCRIPT_PHRASES);
+        let needs_scripts = dom.has_code() || mentions(&self.text, SCRIPT_PHRASES);
         if self.words >= NOTICE_WORDS || !needs_scripts {
             return false;
         }

@@ -104,7 +104,7 @@ impl<'a> Controls<'a> {
         let dom = self.view.dom;
         let kind = |node| (dom.tag(node), dom.attr(node, "class"));
         dom.ancestors(last_text).filter(|&item| dom.tag(item) != "p").any(|item| {
-            let before = std::iter::successors(Some(item), |&node| dom.previous_sibling(node));
+            let before = std::iter::once(item).chain(dom.siblings_before(item));
             let alike = before.filter(|&node| dom.is_element(node)).take_while(|&node| kind(node) == kind(item));
             alike.take(MIN_LIST_ITEMS).count() == MIN_LIST_ITEMS
         })

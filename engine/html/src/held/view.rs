@@ -35,9 +35,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn has_scripts(&self) -> bool {
-        *self
-            .has_scripts
-            .get_or_init(|| self.dom.elements("script").any(|script| self.dom.first_child(script).is_none()))
+        *self.has_scripts.get_or_init(|| self.dom.has_code())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -72,8 +72,8 @@ impl Renderer<'_> {
         } else {
             self.strong(node);
         }
-        let siblings = std::iter::successors(dom.next_sibling(node), |&sibling| dom.next_sibling(sibling));
-        let definition = siblings.take(2).find(|&next| dom.tag(next) == "dd" && self.selection.keeps(next));
+        let definition =
+            dom.siblings_after(node).take(2).find(|&next| dom.tag(next) == "dd" && self.selection.keeps(next));
         if !(has_anchor && self.is_manual()) && definition.is_some_and(|definition| self.is_one_paragraph(definition)) {
             self.inline.hold();
         }
@@ -250,9 +250,8 @@ fn is_one_of_a_row(dom: &Dom, element: NodeId) -> bool {
     let Some(class) = dom.classes(element).next() else { return false };
     let is_alike = |node: NodeId| dom.classes(node).next() == Some(class);
     let has_twin = |item: NodeId| {
-        let before = std::iter::successors(dom.previous_sibling(item), |&node| dom.previous_sibling(node));
-        let after = std::iter::successors(dom.next_sibling(item), |&node| dom.next_sibling(node));
-        before.take(2).chain(after.take(2)).any(|node| is_alike(node) || dom.first_child(node).is_some_and(is_alike))
+        let mut neighbours = dom.siblings_before(item).take(2).chain(dom.siblings_after(item).take(2));
+        neighbours.any(|node| is_alike(node) || dom.first_child(node).is_some_and(is_alike))
     };
     has_twin(element) || dom.parent(element).is_some_and(has_twin)
 }

@@ -23,7 +23,7 @@ impl Renderer<'_> {
             return;
         }
         // MathJax 2 puts a preview and a rendering before the script that they came from.
-        let mut following = std::iter::successors(dom.next_sibling(node), |&next| dom.next_sibling(next)).take(2);
+        let mut following = dom.siblings_after(node).take(2);
         let is_mathjax =
             |node| dom.attr(node, "class").is_some_and(|class| class.contains("MathJax") || class.contains("MJX"));
         if is_mathjax(node) && following.any(|next| tex_script_type(dom, next).is_some() && self.selection.keeps(next))

@@ -92,17 +92,13 @@ impl Writers {
 /// Points for what says that an element names a writer: its own class, a link to a profile, and the elements around it.
 fn writer_signs(dom: &Dom, node: NodeId) -> u8 {
     let href = if dom.name(node) == Some(&tag!("a")) { dom.attr(node, "href") } else { None };
-    let own = match names(dom, node) {
-        names if names.has(&OF_OTHERS) || names.has(&DATE) => return 0,
-        names if names.has(&WRITER) => 2,
-        _ if href.is_some_and(is_profile) => 0,
-        names => u8::from(names.has(&PERSON)),
-    };
-    let linked = match href {
-        Some(href) if is_profile(href) => 3,
-        Some(_) if own > 0 => 1,
-        _ => 0,
-    };
+    if is_named(dom, node, &OF_OTHERS) || is_named(dom, node, &DATE) {
+        return 0;
+    }
+    let links_to_profile = href.is_some_and(is_profile);
+    let own =
+        if is_named(dom, node, &WRITER) { 2 } else { u8::from(!links_to_profile && is_named(dom, node, &PERSON)) };
+    let linked = if links_to_profile { 3 } else { u8::from(href.is_some() && own > 0) };
     if own + linked == 0 && href.is_none() && !matches!(dom.tag(node), "b" | "strong" | "cite") {
         return 0;
     }
@@ -112,7 +108,7 @@ fn writer_signs(dom: &Dom, node: NodeId) -> u8 {
     }
     let wrappers = || dom.ancestors(node).take(MAX_WRAPPERS);
     let is_declared = wrappers().chain([node]).any(|outer| dom.attr(outer, "itemprop") == Some("author"));
-    let is_wrapped = wrappers().any(|outer| names(dom, outer).has(&WRITER));
+    let is_wrapped = wrappers().any(|outer| is_named(dom, outer, &WRITER));
     own + linked + u8::from(is_wrapped) + 2 * u8::from(is_declared)
 }
 
@@ -134,23 +130,15 @@ fn is_name(text: &str) -> bool {
         && !text.ends_with(':')
 }
 
-/// The words of an element's class, `itemprop` and `rel`.
-struct Names<'a>(&'a Dom, NodeId);
-
-fn names(dom: &Dom, node: NodeId) -> Names<'_> {
-    Names(dom, node)
-}
-
-impl Names<'_> {
-    fn has(&self, wanted: &[Word]) -> bool {
-        let mut has = false;
-        for (name, value) in self.0.named_attrs(self.1) {
-            if matches!(*name, tag!("class") | tag!("itemprop") | tag!("rel")) {
-                name_words(value, |word| has |= wanted.contains(&word));
-            }
+/// Whether an element's class, `itemprop` or `rel` has one of these words.
+fn is_named(dom: &Dom, node: NodeId, wanted: &[Word]) -> bool {
+    let mut found = false;
+    for (name, value) in dom.named_attrs(node) {
+        if matches!(*name, tag!("class") | tag!("itemprop") | tag!("rel")) {
+            name_words(value, |word| found |= wanted.contains(&word));
         }
-        has
     }
+    found
 }
 
 fn field(dom: &Dom, outline: &Outline, node: NodeId) -> String {
@@ -170,8 +158,8 @@ pub fn post(dom: &Dom, outline: &Outline, writers: &Writers, bodies: &[Body], in
         .find(|&unit| outline.unit_words(unit) > 2.0);
     let end = comments.map_or(end, |unit| end.min(outline.units[unit].nodes.start));
     let post = read(dom, outline, writers, [body.margin.start..text.start, text.end..end.max(text.end)]);
-    let around = dom.ancestors(body.region.element).take_while(|&outer| outer >= body.scope.element);
-    let is_accepted = !body.is_comment && around.into_iter().any(|outer| is_accepted(dom, outer));
+    let mut around = dom.ancestors(body.region.element).take_while(|&outer| outer >= body.scope.element);
+    let is_accepted = !body.is_comment && around.any(|outer| is_accepted(dom, outer));
     let score = post.score.or_else(|| stated_score(dom, body));
     Post { start: body.region.element, is_accepted, score, ..post }
 }
@@ -242,7 +230,7 @@ fn read(dom: &Dom, outline: &Outline, writers: &Writers, margin: [Range<u32>; 2]
 
 /// As the page writes it. A date without a year, such as "2 days ago", gives way to the day that the markup states.
 fn date(dom: &Dom, outline: &Outline, node: NodeId) -> Option<String> {
-    let is_marked = |node| dom.tag(node) == "time" || names(dom, node).has(&DATE);
+    let is_marked = |node| dom.tag(node) == "time" || is_named(dom, node, &DATE);
     let text = match dom.text(node) {
         Some(text) if has_year(text) && text.contains(':') => {
             one_line(text.trim_matches(|c: char| !c.is_alphanumeric()))
@@ -276,8 +264,7 @@ fn has_year(text: &str) -> bool {
 
 /// Such as "42 points", or "score 42" where the page has the bare number.
 fn score(dom: &Dom, outline: &Outline, node: NodeId) -> Option<String> {
-    let names = names(dom, node);
-    if !names.has(&SCORE) || names.has(&OF_OTHERS) {
+    if !is_named(dom, node, &SCORE) || is_named(dom, node, &OF_OTHERS) {
         return None;
     }
     let text = field(dom, outline, node);

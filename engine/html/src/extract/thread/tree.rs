@@ -31,11 +31,11 @@ fn is_nested(dom: &Dom, outline: &Outline, upper: &Body, reply: &Body) -> bool {
     let holder = &outline.regions[upper.scope.parent];
     let is_anonymous = dom.tag(holder.element) == "div" && dom.attr(holder.element, "class").is_none();
     let is_copy = |region: &Region| region.shape == holder.shape;
-    let around = outline.lineage(reply.region.units.start).take_while(|region| region.depth > holder.depth);
+    let mut around = outline.lineage(reply.region.units.start).take_while(|region| region.depth > holder.depth);
     !is_anonymous
         && holder.units.contains(&reply.region.units.start)
         && reply.region.depth > upper.region.depth
-        && around.into_iter().any(is_copy)
+        && around.any(is_copy)
 }
 
 /// A flat list of posts shows its tree by indenting them.
