@@ -10,6 +10,7 @@ const MAX_SAMPLE_NODES: usize = 200;
 pub fn is_listing(dom: &Dom, element: NodeId) -> bool {
     let mut is_box = false;
     let mut is_named = false;
+    let mut has_language = false;
     for (name, value) in dom.attrs(element) {
         match name {
             "class" if ["ode", "fragment"].iter().any(|part| has_part(value, part)) => {
@@ -18,12 +19,11 @@ pub fn is_listing(dom: &Dom, element: NodeId) -> bool {
                     is_box |= matches!(class, "code" | "code-block" | "codeblock" | "code-sample" | "sourceCode");
                 }
             }
-            "data-lang" | "data-language" => {
-                is_box |= dom.attr(element, "class").is_some_and(|class| class.contains("code"))
-            }
+            "data-lang" | "data-language" => has_language = true,
             _ => {}
         }
     }
+    is_box |= has_language && dom.attr(element, "class").is_some_and(|class| class.contains("code"));
     (is_named && has_line_elements(dom, element)) || (is_box && has_bare_lines(dom, element))
 }
 

@@ -115,6 +115,8 @@ static BY_NAME: LazyLock<FxHashMap<Word, Hint>> = LazyLock::new(|| {
 
 /// Utility classes can run to hundreds of words, and say nothing more after this many.
 const MAX_WORDS: usize = 24;
+/// Only a tag that repeats its attributes has more that are telling.
+const MAX_TELLING_ATTRIBUTES: usize = 32;
 /// How much of a heading is read to tell whether an id only spells it.
 const MAX_HEADING_NODES: u32 = 24;
 
@@ -245,7 +247,8 @@ impl Markup {
         if dom.tag(element).contains('-') {
             name_words(dom.tag(element), |name| note(&mut markup.hints, name));
         }
-        for (attribute, value) in dom.named_attrs(element).filter(|(attribute, _)| is_telling(attribute)) {
+        let telling = dom.named_attrs(element).filter(|(attribute, _)| is_telling(attribute));
+        for (attribute, value) in telling.take(MAX_TELLING_ATTRIBUTES) {
             match *attribute {
                 tag!("class") => {
                     let classes = value.split_ascii_whitespace().filter(|class| names_a_purpose(class));

@@ -194,36 +194,43 @@ impl Outline {
             tally: Tally::default(),
         });
         let in_link = in_link || is_link(dom, element);
-        let mut tally = Tally::default();
-        // Where the current run of inline siblings starts, and the line breaks since its last text.
-        let mut run_start = element.0 + 1;
-        let mut breaks = 0;
-        if !self.is_atom(dom, element) {
-            for child in dom.children(element) {
-                let contents = self.contents[child.index()];
-                if contents >= Contents::Text {
-                    breaks = 0;
-                } else if dom.name(child) == Some(&tag!("br")) {
-                    breaks += 1;
-                }
-                if contents == Contents::Blocks {
-                    tally = tally + self.add_run(source, run_start..child.0, index, in_link);
-                    tally = tally + self.add_region(source, child, index, in_link);
-                    run_start = dom.end(child).0;
-                } else if breaks == 2 || (contents == Contents::NoText && stands_apart(dom, child)) {
-                    tally = tally + self.add_run(source, run_start..child.0, index, in_link);
-                    tally = tally + self.add_run(source, child.0..dom.end(child).0, index, in_link);
-                    run_start = dom.end(child).0;
-                    breaks = 0;
-                }
-            }
-        }
-        tally = tally + self.add_run(source, run_start..dom.end(element).0, index, in_link);
+        let mut tally = if self.is_atom(dom, element) {
+            self.add_unit(source, element.0 + 1..dom.end(element).0, index, in_link)
+        } else {
+            self.add_children(source, element, index, in_link)
+        };
         tally.count(Count::Links, is_link(dom, element).into());
         let region = &mut self.regions[index];
         region.units.end = self.units.len();
         region.tally = tally;
         tally
+    }
+
+    fn add_children(&mut self, source: &mut Source, element: NodeId, region: usize, in_link: bool) -> Tally {
+        let dom = source.dom;
+        let mut tally = Tally::default();
+        // Where the current run of inline siblings starts, and the line breaks since its last text.
+        let mut run_start = element.0 + 1;
+        let mut breaks = 0;
+        for child in dom.children(element) {
+            let contents = self.contents[child.index()];
+            if contents >= Contents::Text {
+                breaks = 0;
+            } else if dom.name(child) == Some(&tag!("br")) {
+                breaks += 1;
+            }
+            if contents == Contents::Blocks {
+                tally = tally + self.add_run(source, run_start..child.0, region, in_link);
+                tally = tally + self.add_region(source, child, region, in_link);
+                run_start = dom.end(child).0;
+            } else if breaks == 2 || (contents == Contents::NoText && stands_apart(dom, child)) {
+                tally = tally + self.add_run(source, run_start..child.0, region, in_link);
+                tally = tally + self.add_run(source, child.0..dom.end(child).0, region, in_link);
+                run_start = dom.end(child).0;
+                breaks = 0;
+            }
+        }
+        tally + self.add_run(source, run_start..dom.end(element).0, region, in_link)
     }
 
     /// Adds a run of inline siblings: as a region if one element holds all its text, else as a unit.
@@ -234,7 +241,7 @@ impl Outline {
         let mut texts = siblings.filter(|node| node.0 < nodes.end && self.contents[node.index()] >= Contents::Text);
         match (texts.next(), texts.next()) {
             (None, _) => self.count_objects(dom, nodes),
-            (Some(only), None) if dom.is_element(only) && !self.is_atom(dom, self.regions[region].element) => {
+            (Some(only), None) if dom.is_element(only) => {
                 let beside =
                     self.count_objects(dom, nodes.start..only.0) + self.count_objects(dom, dom.end(only).0..nodes.end);
                 beside + self.add_region(source, only, region, in_link)
@@ -384,4 +391,24 @@ fn is_media(dom: &Dom, node: NodeId) -> bool {
 
 fn is_link(dom: &Dom, node: NodeId) -> bool {
     dom.name(node) == Some(&tag!("a")) && dom.attr(node, "href").is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unit_count(html: &str) -> usize {
+        Outline::of(&Dom::parse(html)).units.len()
+    }
+
+    #[test]
+    fn a_long_box_that_starts_like_a_listing_takes_linear_time() {
+        let html = format!("<div class=code><div class=line>a</div>{}", "<hr><b>x</b>".repeat(30_000));
+        assert_eq!(unit_count(&html), 30_001);
+    }
+
+    #[test]
+    fn a_repeated_attribute_takes_linear_time() {
+        assert_eq!(unit_count(&format!("<div{}>x", " id data-lang".repeat(50_000))), 1);
+    }
 }

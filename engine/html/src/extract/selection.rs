@@ -1,6 +1,7 @@
 //! The nodes to render.
 
 use html5ever::local_name as tag;
+use rustc_hash::FxHashSet;
 
 use super::hints::heading_level;
 use super::outline::{Contents, Outline};
@@ -35,6 +36,7 @@ impl Selection {
         // A button in a heading is the heading: that is how accordions are made.
         let is_idle =
             |&button: &NodeId| dom.parent(button).and_then(|parent| dom.name(parent)).and_then(heading_level).is_none();
+        let roots: FxHashSet<NodeId> = roots.iter().copied().collect();
         let buttons = dom.elements("button").filter(is_idle).filter(|button| !roots.contains(button));
         selection.without(dom, &buttons.chain(removed.iter().copied()).collect::<Vec<_>>())
     }

@@ -60,12 +60,8 @@ impl Renderer<'_> {
         }
         // Words for a screen reader, where the heading has others.
         let is_named = |class| matches!(class, "headerlink" | "anchor" | "anchor-link" | "hash-link" | "permalink");
-        self.place == Place::Heading
-            && self.dom.classes(link).any(is_named)
-            && self
-                .dom
-                .parent(link)
-                .is_some_and(|parent| self.dom.children(parent).any(|other| other != link && has_words(other)))
+        let mut siblings = self.dom.siblings_before(link).chain(self.dom.siblings_after(link));
+        self.place == Place::Heading && self.dom.classes(link).any(is_named) && siblings.any(has_words)
     }
 
     pub(super) fn image(&mut self, node: NodeId) {

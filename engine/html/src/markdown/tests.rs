@@ -160,6 +160,12 @@ fn a_long_base_cannot_blow_links_up() {
 }
 
 #[test]
+fn many_permalinks_in_a_heading_take_linear_time() {
+    let html = format!("<h2>{}{}Care", "<i></i>".repeat(20_000), "<a href=#c class=anchor>x</a>".repeat(20_000));
+    assert_eq!(markdown_of(&blocks(&html)), "## Care");
+}
+
+#[test]
 fn formulas() {
     check(&[
         ("<span class=math>\\(a_1&lt;b\\)</span> and \\(c\\)", "$a_1< b$ and \\\\(c\\\\)"),

@@ -200,7 +200,11 @@ pub fn opening_post(
     let after = text.end..first.margin.start.clamp(text.end, text.end + MAX_OPENING_REACH);
     let post = read(dom, outline, writers, [before, after]);
     let fields = [post.writer.as_deref()?, post.date.as_deref().unwrap_or_default()];
-    for unit in (0..first.scope.units.start).filter(|&unit| outline.unit_words(unit) <= MAX_FIELD_WORDS as f32) {
+    // Each unit has a byte or more. Without this bound, a long region would be read once for each of its units.
+    let may_be_field = |&unit: &usize| {
+        outline.unit_words(unit) <= MAX_FIELD_WORDS as f32 && outline.region_of(unit).units.len() <= MAX_FIELD_BYTES
+    };
+    for unit in (0..first.scope.units.start).filter(may_be_field) {
         kept[unit] = kept[unit] && !fields.contains(&field(dom, outline, outline.region_of(unit).element).as_str());
     }
     Some(Post { start: NodeId(text.start), ..post })
