@@ -204,7 +204,8 @@ fn key(name: &str) -> Key {
 
 /// Whether a part of a selector ends in the word for a state: `.is-open`, `:checked`, `[aria-expanded=true]`.
 fn is_state(part: &str) -> bool {
-    let name = part.split('=').next().unwrap_or(part).trim_end_matches([']', ')']);
-    let word = name.rsplit(|letter: char| !letter.is_ascii_alphabetic()).next().unwrap_or(name);
-    word.len() < name.len() && STATES.contains(&word)
+    let end = part.bytes().position(|byte| byte == b'=').unwrap_or(part.len());
+    let name = part[..end].trim_end_matches([']', ')']);
+    let before_word = name.bytes().rposition(|byte| !byte.is_ascii_alphabetic());
+    before_word.is_some_and(|at| STATES.contains(&&name[at + 1..]))
 }

@@ -17,7 +17,7 @@ pub mod text;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use html5ever::LocalName;
+use html5ever::{LocalName, local_name};
 
 /// How deep elements nest before further ones become siblings, as in browsers.
 pub const MAX_DEPTH: usize = 512;
@@ -194,7 +194,8 @@ impl Dom {
     }
 
     pub fn classes(&self, node: NodeId) -> impl Iterator<Item = &str> {
-        self.attr(node, "class").unwrap_or_default().split_ascii_whitespace()
+        let class = self.named_attrs(node).find(|&(name, _)| *name == local_name!("class"));
+        class.map_or("", |(_, value)| value).split_ascii_whitespace()
     }
 
     /// A text node's text, with entities decoded and white space as written.

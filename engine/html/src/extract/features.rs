@@ -393,7 +393,8 @@ fn largest_group(outline: &Outline) -> Range<usize> {
 }
 
 fn lineages(outline: &Outline, lexicons: &Lexicons) -> Vec<Lineage> {
-    let mut lineages = vec![Lineage::default()];
+    let mut lineages = Vec::with_capacity(outline.regions.len());
+    lineages.push(Lineage::default());
     for (index, region) in outline.regions.iter().enumerate().skip(1) {
         let own = lexicons.markup.sum(outline.words[region.markup_words.clone()].iter().copied());
         let parent = lineages[region.parent];

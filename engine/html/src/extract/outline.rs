@@ -330,7 +330,7 @@ impl Outline {
 
     /// Fills in what a region has from its ancestors and siblings.
     fn relate_regions(&mut self) {
-        let mut twins = FxHashMap::<(usize, Word), u32>::default();
+        let mut twins = FxHashMap::<(usize, Word), u32>::with_capacity_and_hasher(self.regions.len(), FxBuildHasher);
         for region in &self.regions[1..] {
             *twins.entry((region.parent, region.shape)).or_default() += 1;
         }

@@ -10,9 +10,11 @@ pub struct Running(Vec<f64>);
 
 impl Running {
     pub fn of(values: impl Iterator<Item = f32>) -> Self {
-        let sums = values.scan(0.0, |sum, value| {
-            *sum += f64::from(value);
-            Some(*sum)
+        // `scan` would hide the length from `collect`, which would then grow the vector in steps.
+        let mut sum = 0.0;
+        let sums = values.map(|value| {
+            sum += f64::from(value);
+            sum
         });
         Self([0.0].into_iter().chain(sums).collect())
     }

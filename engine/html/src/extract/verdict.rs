@@ -159,9 +159,11 @@ impl<'a> ShortPage<'a> {
                 .any(|area| self.dom.attr(area, "name").is_some_and(|name| !name.contains("captcha")));
         let titled = [&self.title, &self.heading].iter().any(|line| is_titled(line, CHALLENGE_TITLES));
         let worded = mentions(&self.text, CHALLENGE_PHRASES) && !is_form;
-        let marked = has_mark(CHALLENGE_MARKS) || (!is_form && has_mark(CAPTCHA_MARKS));
+        let is_marked = || has_mark(CHALLENGE_MARKS) || (!is_form && has_mark(CAPTCHA_MARKS));
         let is_bare = self.words < NOTICE_WORDS && self.dom.elements("a").count() < 5 && !self.is_article();
-        u32::from(titled) + u32::from(worded) + u32::from(marked) + u32::from(is_bare) >= 2
+        // It takes two signs. The marks cost most to find, so they are sought only where they decide.
+        let signs = u32::from(titled) + u32::from(worded) + u32::from(is_bare);
+        signs >= 2 || (signs == 1 && is_marked())
     }
 
     fn is_login_wall(&self) -> bool {

@@ -8,6 +8,7 @@ use super::phrases::{FURTHER, SHOW, Words};
 use super::view::View;
 use super::{Kind, More, Way};
 use crate::css::Paths;
+use crate::dom::text::has_part;
 use crate::dom::{Dom, NodeId};
 
 /// A control with more nodes, or a longer label, is a card that can be clicked.
@@ -151,6 +152,10 @@ impl<'a> Controls<'a> {
 }
 
 fn is_named_endless(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
-    ["infinitescroll", "endlessscroll", "infiniteload"].iter().any(|word| name.contains(word))
+    if name.len() < "infiniteload".len() {
+        return false;
+    }
+    let mut name = name.to_ascii_lowercase();
+    name.retain(|letter| !matches!(letter, '-' | '_'));
+    ["infinitescroll", "endlessscroll", "infiniteload"].iter().any(|word| has_part(&name, word))
 }

@@ -1,7 +1,7 @@
 //! Code: the text as it was before a highlighter took it apart, and its language.
 
 use super::Renderer;
-use crate::dom::text::is_block_level;
+use crate::dom::text::{has_part, is_block_level};
 use crate::dom::{Dom, NodeId};
 use doc::markdown::compose;
 use doc::markdown::draft::push_verbatim;
@@ -49,8 +49,8 @@ impl Renderer<'_> {
         let mut listing = Listing::default();
         for &part in parts {
             let dom = self.dom;
-            let has_boxes = dom.descendants(part).any(|inner| is_block_level(dom, inner) || dom.tag(inner) == "br");
-            self.read_code(part, has_boxes && is_block_level(dom, part) && dom.tag(part) != "pre", &mut listing);
+            let has_boxes = || dom.descendants(part).any(|inner| is_block_level(dom, inner) || dom.tag(inner) == "br");
+            self.read_code(part, is_block_level(dom, part) && dom.tag(part) != "pre" && has_boxes(), &mut listing);
         }
         if self.place != Place::Paragraph {
             for line in listing.text.lines() {
@@ -137,7 +137,7 @@ impl Renderer<'_> {
                 || (class.len() >= 6
                     && ["gutter", "lineno", "lineNo", "linenum", "ineNumber", "line-num"]
                         .iter()
-                        .any(|name| class.contains(name)))
+                        .any(|name| has_part(class, name)))
         };
         let is_marked = self.dom.attrs(node).any(|(name, value)| match name {
             "class" => value.split_ascii_whitespace().any(is_named),

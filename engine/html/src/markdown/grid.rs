@@ -81,7 +81,7 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
             }
         }
     }
-    let columns: Vec<_> = (0..has_text.len()).filter(|&x| has_text[x]).collect();
+    let mut columns: Vec<_> = (0..has_text.len()).filter(|&x| has_text[x]).collect();
     let cell_at = |y: usize, x: usize| grid[y].get(x).copied().flatten().map(|cell| cell as usize);
     for cell in (0..grid.len()).flat_map(|y| columns.iter().filter_map(move |&x| cell_at(y, x))) {
         slot_counts[cell] += 1;
@@ -105,7 +105,6 @@ pub fn write(grid: &Grid, texts: &[String], head: usize) -> Option<Block> {
         };
         grid.len() > head + 1 && !name(&x).is_empty() && name(&x) == name(&twin) && (head..grid.len()).all(is_copy)
     };
-    let mut columns = columns.clone();
     columns.dedup_by(|x, left| {
         if adds_nothing(*left, *x) {
             *left = *x;

@@ -223,8 +223,8 @@ impl<'a> Renderer<'a> {
     }
 
     fn note_anchor(&mut self, node: NodeId) {
-        for (name, value) in self.dom.attrs(node) {
-            if (name == "id" || (name == "name" && self.dom.tag(node) == "a")) && !value.is_empty() {
+        for (name, value) in self.dom.named_attrs(node) {
+            if (*name == tag!("id") || (*name == tag!("name") && self.dom.tag(node) == "a")) && !value.is_empty() {
                 self.anchors.push(value.to_owned());
             }
         }

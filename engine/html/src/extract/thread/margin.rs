@@ -108,8 +108,10 @@ fn writer_signs(dom: &Dom, node: NodeId) -> u8 {
     }
     let wrappers = || dom.ancestors(node).take(MAX_WRAPPERS);
     let is_declared = wrappers().chain([node]).any(|outer| dom.attr(outer, "itemprop") == Some("author"));
-    let is_wrapped = wrappers().any(|outer| is_named(dom, outer, &WRITER));
-    own + linked + u8::from(is_wrapped) + 2 * u8::from(is_declared)
+    let signs = own + linked + 2 * u8::from(is_declared);
+    // A wrapper's name alone is too few signs, so the wrappers of an ordinary link are not read.
+    let is_wrapped = signs > 0 && wrappers().any(|outer| is_named(dom, outer, &WRITER));
+    signs + u8::from(is_wrapped)
 }
 
 fn is_profile(href: &str) -> bool {
