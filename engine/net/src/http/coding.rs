@@ -9,7 +9,7 @@ use super::limits::Lease;
 
 pub(super) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 const MAX_CODINGS: usize = 4;
-/// Other tasks get their turn after this much output.
+/// Other tasks get their turn after this much output, and between the members of a gzip file.
 const STEP_BYTES: u64 = 256 << 10;
 /// RFC 9659 gives HTTP a window of 8 MiB.
 const MAX_ZSTD_WINDOW_LOG: u32 = 23;
@@ -56,10 +56,7 @@ impl Coding {
                 if output.len() > limit {
                     return Ok(output);
                 }
-                if let Some(lease) = &mut lease {
-                    lease.cover(output.len()).await;
-                    tokio::task::yield_now().await;
-                }
+                end_step(lease.as_deref_mut(), output.len()).await;
             }
             drop(decoder);
             // A gzip file may have several members. Anything else after the end is padding.
@@ -67,6 +64,7 @@ impl Coding {
             if !has_more || output.len() > limit {
                 break;
             }
+            end_step(lease.as_deref_mut(), output.len()).await;
         }
         Ok(output)
     }
@@ -87,7 +85,32 @@ impl Coding {
     }
 }
 
+/// Charges the output so far to the lease, and lets other tasks run.
+async fn end_step(lease: Option<&mut Lease>, output_bytes: usize) {
+    if let Some(lease) = lease {
+        lease.cover(output_bytes).await;
+        tokio::task::yield_now().await;
+    }
+}
+
 /// RFC 1950: method 8, and the first two bytes are a multiple of 31.
 fn has_zlib_header(input: &[u8]) -> bool {
     matches!(*input, [method, flags, ..] if method & 0x0f == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31))
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::write::GzEncoder;
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::http::limits::Limits;
+
+    #[tokio::test]
+    async fn other_tasks_run_between_gzip_members_however_small() {
+        let members = GzEncoder::new(Vec::new(), Compression::fast()).finish().unwrap().repeat(2);
+        let mut lease = Limits::new().lease(&"a.test:80".parse().unwrap());
+        assert!(Coding::Gzip.decode(&members, 1, Some(&mut lease)).now_or_never().is_none());
+    }
 }
