@@ -43,9 +43,22 @@
     clearTimeout(id);
   };
 
+  // A static page has nothing that could add to it later: no script, event handler, frame, refresh or navigation.
+  // Elements are checked as they are parsed, since a script may remove itself.
+  let isStatic = true;
+  const ACTIVE = "script, iframe, frame, object, embed, meta[http-equiv=refresh]";
+  const isActive = (/** @type {Node} */ node) =>
+    node instanceof Element && (node.matches(ACTIVE) || node.getAttributeNames().some((name) => name.startsWith("on")));
+  new MutationObserver((records, observer) => {
+    if (!records.some((record) => [...record.addedNodes].some(isActive))) return;
+    isStatic = false;
+    observer.disconnect();
+  }).observe(document, { childList: true, subtree: true });
+
   // Chromium reports a download some time after the click. A pending timer keeps the page unsettled until then.
   const DOWNLOAD_NOTICE_MS = 1500;
   window.navigation?.addEventListener("navigate", (event) => {
+    if (!event.destination.sameDocument) isStatic = false;
     if (event.downloadRequest !== null) window.setTimeout(() => {}, DOWNLOAD_NOTICE_MS);
   });
 
@@ -127,7 +140,7 @@
     old.replaceWith(element);
   }
 
-  /** @returns {Promise<{loading: boolean, busy: boolean, textLength: number, nextTimerMs: number | null}>} */
+  /** @returns {Promise<{loading: boolean, busy: boolean, isStatic: boolean, textLength: number, nextTimerMs: number | null}>} */
   async function progress() {
     /** @type {IdleDeadline} */
     const idle = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: 100 }));
@@ -138,7 +151,7 @@
     });
     const nextTimer = [...timers.values()].reduce((a, b) => Math.min(a, b), Infinity);
     const nextTimerMs = timers.size ? Math.max(0, nextTimer - performance.now()) : null;
-    return { loading: document.readyState === "loading", busy: idle.didTimeout, textLength, nextTimerMs };
+    return { loading: document.readyState === "loading", busy: idle.didTimeout, isStatic, textLength, nextTimerMs };
   }
 
   /**

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-/// Less text than this is a shell that still waits for its content.
+/// Less text than this is a shell that still waits for its content, unless the page is static.
 const SOME_TEXT: usize = 200;
 
 /// What `page.js` reports.
@@ -14,6 +14,8 @@ pub(super) struct Progress {
     /// The parser has not reached the end of the document.
     loading: bool,
     busy: bool,
+    /// Nothing, such as a script or a refresh, can add to the page or replace it.
+    pub is_static: bool,
     text_length: usize,
     next_timer_ms: Option<f64>,
 }
@@ -29,14 +31,18 @@ struct Patience {
 }
 
 impl Patience {
-    fn with(text_length: usize) -> Self {
-        let (quiet, timer, request, overall) = match text_length {
-            ..SOME_TEXT => (1_000, 6_000, 15_000, 15_000),
-            SOME_TEXT.. => (50, 2_000, 5_000, 8_000),
-        };
-        let [quiet, timer, request, overall] = [quiet, timer, request, overall].map(Duration::from_millis);
-        Self { quiet, timer, request, overall }
-    }
+    const FOR_SHELL: Self = Self {
+        quiet: Duration::from_secs(1),
+        timer: Duration::from_secs(6),
+        request: Duration::from_secs(15),
+        overall: Duration::from_secs(15),
+    };
+    const FOR_CONTENT: Self = Self {
+        quiet: Duration::from_millis(50),
+        timer: Duration::from_secs(2),
+        request: Duration::from_secs(5),
+        overall: Duration::from_secs(8),
+    };
 }
 
 pub(super) struct Settling {
@@ -61,15 +67,18 @@ impl Settling {
         if progress.loading {
             *self = Self::new(now);
         }
-        let patience = Patience::with(progress.text_length);
+        let has_content = progress.text_length >= SOME_TEXT || progress.is_static;
+        let patience = if has_content { Patience::FOR_CONTENT } else { Patience::FOR_SHELL };
         // Content that comes late gets its own time to finish.
-        if progress.text_length >= SOME_TEXT && !self.had_content {
-            (self.began, self.had_content) = (now, true);
+        if has_content && !self.had_content {
+            self.began = now;
+            self.had_content = true;
         }
         let awaits_timer = progress.next_timer_ms.is_some_and(|ms| ms <= patience.timer.as_millis() as f64);
         let awaits_request = newest_request.is_some_and(|began| now - began < patience.request);
         if progress.busy || awaits_timer || awaits_request || progress.text_length != self.text_length {
-            (self.changed, self.text_length) = (now, progress.text_length);
+            self.changed = now;
+            self.text_length = progress.text_length;
         }
         now - self.changed >= patience.quiet || now - self.began >= patience.overall
     }
@@ -82,7 +91,8 @@ mod tests {
     /// The time at which a page counts as settled, given its text length and any request's start at each time.
     fn settles_at(next_timer_ms: Option<f64>, page: impl Fn(u64) -> (usize, Option<u64>)) -> u64 {
         let start = Instant::now();
-        let (at, mut settling) = (|ms| start + Duration::from_millis(ms), Settling::new(start));
+        let at = |ms| start + Duration::from_millis(ms);
+        let mut settling = Settling::new(start);
         let done = |ms: &u64| {
             let (text_length, request) = page(*ms);
             settling.is_done(Progress { text_length, next_timer_ms, ..Progress::default() }, request.map(at), at(*ms))
@@ -98,5 +108,14 @@ mod tests {
         assert_eq!(settles_at(None, |_| (900, Some(0))), 5_040, "a long poll");
         assert_eq!(settles_at(None, |ms| (900 + ms as usize, None)), 8_000, "a ticker");
         assert_eq!(settles_at(None, |_| (0, None)), 1_000, "an empty page");
+    }
+
+    #[test]
+    fn a_short_page_is_not_waited_for_if_it_is_static() {
+        let start = Instant::now();
+        let mut settling = Settling::new(start);
+        let progress = Progress { is_static: true, text_length: 7, ..Progress::default() };
+        assert!(!settling.is_done(progress, None, start));
+        assert!(settling.is_done(progress, None, start + Duration::from_millis(50)));
     }
 }

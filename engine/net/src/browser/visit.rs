@@ -13,7 +13,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, HandleJavaScriptDialogParams, NavigateParams,
 };
 use futures_util::future::{BoxFuture, FutureExt, pending};
-use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderValue, REFRESH};
 use url::Url;
 
 use super::actions::{self, Action, Effect, Miss, Reason, Report, Sequence, perform};
@@ -329,10 +329,14 @@ impl Visit<'_> {
 
     fn ask_progress(&self) -> BoxFuture<'static, Answer> {
         let asked = self.page.evaluate::<Progress>("occamflow.progress()".into());
-        tokio::time::sleep(POLL_INTERVAL)
-            .then(|()| asked)
-            .map(|progress| Answer::Progress(progress.unwrap_or_default()))
-            .boxed()
+        // `page.js` cannot see the headers.
+        let will_refresh = self.shown.as_ref().is_some_and(|shown| shown.headers.contains_key(REFRESH));
+        Box::pin(async move {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let mut progress = asked.await.unwrap_or_default();
+            progress.is_static &= !will_refresh;
+            Answer::Progress(progress)
+        })
     }
 }
 

@@ -35,11 +35,17 @@ async fn content_that_comes_late_is_waited_for() {
         }
         "/breaks" => page("Array.prototype.reduce = null; root.append('arr' + 'ived')"),
         "/polls" => page("(function poll() { setTimeout(poll, 30) })(); root.append('arr' + 'ived')"),
+        "/erased" => {
+            html("<p id=p><script>p.innerHTML = ''; setInterval(() => p.innerHTML = 'arr' + 'ived', 300)</script>")
+        }
+        "/handler" => html(r#"<body onload="setInterval(() => document.body.innerHTML = 'arr' + 'ived', 300)">"#),
         _ => Answer::Stall,
     })
     .await;
     let client = client(&[OPEN]);
-    for path in ["/timer", "/fetch", "/moves", "/dialog", "/sandbox", "/strict", "/breaks", "/polls"] {
+    for path in
+        ["/timer", "/fetch", "/moves", "/dialog", "/sandbox", "/strict", "/breaks", "/polls", "/erased", "/handler"]
+    {
         assert!(rendered(&client, &site.url(path)).await.contains("arrived"), "{path}");
     }
     assert_eq!(client.render(&get(&site.url("/moves"))).await.unwrap().url.path(), "/timer");
