@@ -50,6 +50,13 @@ impl Capture {
     }
 }
 
+/// Removes a URL's user name and password.
+pub fn remove_credentials(url: &mut Url) {
+    // These fail only for a URL that cannot have either, such as a file's.
+    _ = url.set_password(None);
+    _ = url.set_username("");
+}
+
 pub(crate) fn without_gz(name: &str) -> &str {
     match name.rsplit_once('.') {
         Some((rest, ending)) if ending.eq_ignore_ascii_case("gz") => rest,

@@ -7,7 +7,7 @@ mod files;
 mod saved;
 pub mod warc;
 
-pub use capture::{Capture, Unreadable};
+pub use capture::{Capture, Unreadable, remove_credentials};
 pub use files::{file_url, files_in, is_saved};
 pub use saved::{Found, Kind, SavedPage, pages_in};
 

@@ -13,6 +13,7 @@ use url::Url;
 use crate::{
     Capture, Unreadable,
     files::{file_url, has_ending, is_asset},
+    remove_credentials,
     warc::{self, Damage, Record, Records},
 };
 
@@ -78,8 +79,7 @@ impl SavedPage {
             url.set_fragment(Some(fragment));
         }
         // Links would repeat them.
-        _ = url.set_password(None);
-        _ = url.set_username("");
+        remove_credentials(&mut url);
         if let Ok(capture) = &mut self.capture {
             capture.url = url.clone();
         }

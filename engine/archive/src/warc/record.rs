@@ -8,7 +8,7 @@ use http::{
 use httparse::Status;
 use url::Url;
 
-use crate::{Capture, GZIP_MAGIC, Unreadable};
+use crate::{Capture, GZIP_MAGIC, Unreadable, remove_credentials};
 
 pub struct Record {
     /// Where reading has to start to get this record. `None` inside a file that is compressed as a whole.
@@ -91,8 +91,7 @@ pub(super) fn target_in(fields: &HeaderMap) -> Option<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         return None;
     }
-    url.set_password(None).ok()?;
-    url.set_username("").ok()?;
+    remove_credentials(&mut url);
     Some(url)
 }
 

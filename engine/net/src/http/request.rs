@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use archive::remove_credentials;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use url::{Position, Url};
 
@@ -102,7 +103,7 @@ impl Request {
 
     pub(crate) fn redact(&self, mut response: Response) -> Response {
         // A redirect may have named a password.
-        Login::take_from(&mut response.url);
+        remove_credentials(&mut response.url);
         let Some(secrets) = self.secrets(&response.url) else { return response };
         // Masking would damage these. Their text is masked once it has been read.
         let is_binary = response.body.starts_with(b"%PDF") || response.body.starts_with(&[0x1f, 0x8b]);
@@ -120,7 +121,7 @@ impl Request {
     /// A URL that this request met, as it may be written down.
     pub(crate) fn without_secrets(&self, url: &Url) -> Url {
         let mut url = url.clone();
-        Login::take_from(&mut url);
+        remove_credentials(&mut url);
         self.secrets(&url).and_then(|secrets| masked_url(&url, &secrets)).unwrap_or(url)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use archive::remove_credentials;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
@@ -23,8 +24,7 @@ impl Login {
         }
         let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
         let pair: Vec<u8> = percent_decode_str(&pair).collect();
-        url.set_password(None).ok()?;
-        url.set_username("").ok()?;
+        remove_credentials(url);
         Some(Self { origin: url.origin(), basic: format!("Basic {}", BASE64_STANDARD.encode(pair)) })
     }
 
