@@ -121,10 +121,14 @@ async fn relay(mut wire: Wire, mut inbox: mpsc::UnboundedReceiver<Order>, idle: 
             message = wire.next() => match message {
                 Some(Message::Response(response)) => {
                     let result = response.error.map_or(Ok(response.result.unwrap_or_default()), |error| Err(error.message));
-                    replies.remove(&response.id).map(|reply| reply.send(result));
+                    if let Some(reply) = replies.remove(&response.id) {
+                        let _ = reply.send(result);
+                    }
                 }
                 Some(Message::Event(event)) => {
-                    event.session_id().and_then(|session| listeners.get(session)).map(|listener| listener.send(event));
+                    if let Some(listener) = event.session_id().and_then(|session| listeners.get(session)) {
+                        let _ = listener.send(event);
+                    }
                 }
                 None => break,
             },

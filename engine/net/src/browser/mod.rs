@@ -29,7 +29,7 @@ use crate::http::{Request, Response, in_time};
 
 const MAX_PAGES: usize = 8;
 /// A page that has not settled by then has hung. It leaves a call with the default deadline time for a provider.
-const LONGEST_VISIT: Duration = Duration::from_secs(35);
+const MAX_VISIT_TIME: Duration = Duration::from_secs(35);
 
 #[derive(Clone, Debug)]
 pub struct BrowserConfig {
@@ -97,7 +97,7 @@ impl Browser {
             Err(NetError::Render(_)) => self.tab(request).await,
             tab => tab,
         };
-        let hung_at = Instant::now() + LONGEST_VISIT * (1 + actions.len() as u32);
+        let hung_at = Instant::now() + MAX_VISIT_TIME * (1 + actions.len() as u32);
         let outcome = in_time(hung_at, &request.url, visit::visit(tab?, &self.access, request, actions)).await;
         if let Ok(Some(warm)) = self.warm.try_lock().as_deref_mut() {
             warm.spare.get_or_insert_with(|| tokio::spawn(Tab::open(warm.devtools.clone())));

@@ -18,7 +18,7 @@
   /** @type {Map<number | undefined, number>} When each pending timer is due. */
   const timers = new Map();
   // A timer that keeps setting itself again is a poll or an animation, so only the first few of a chain count.
-  const LONGEST_CHAIN = 4;
+  const MAX_CHAIN_LENGTH = 4;
   let chain = 0;
 
   /** @type {(handler: TimerHandler, delay?: number, ...rest: unknown[]) => number} */
@@ -34,7 +34,7 @@
         chain = 0;
       }
     }, delay);
-    if (place <= LONGEST_CHAIN) timers.set(id, performance.now() + (Number(delay) || 0));
+    if (place <= MAX_CHAIN_LENGTH) timers.set(id, performance.now() + (Number(delay) || 0));
     return id;
   };
   /** @type {(id?: number) => void} */

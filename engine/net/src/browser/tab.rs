@@ -106,8 +106,8 @@ struct Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        let (browser, disposed) =
-            (self.browser.clone(), self.browser.call(DisposeBrowserContextParams::new(self.id.clone())));
+        let browser = self.browser.clone();
+        let disposed = browser.call(DisposeBrowserContextParams::new(self.id.clone()));
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
         runtime.spawn(async move {
             if tokio::time::timeout(HUNG_AFTER, disposed).await.is_err() {

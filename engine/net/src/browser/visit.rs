@@ -191,10 +191,12 @@ impl Visit<'_> {
     async fn on_paused(&mut self, paused: Paused) -> Result<(), NetError> {
         let is_main = paused.resource_type == "Document" && paused.frame_id == self.main_frame;
         let is_answered = paused.response_status_code.is_some() || paused.response_error_reason.is_some();
-        let url = Url::parse(&paused.request.url).ok();
-        let Some(url) = url.filter(|_| !paused.is_decoration()) else {
-            self.page.send(FailRequestParams::new(paused.request_id, ErrorReason::BlockedByClient));
-            return Ok(());
+        let url = match Url::parse(&paused.request.url) {
+            Ok(url) if !paused.is_decoration() => url,
+            _ => {
+                self.page.send(FailRequestParams::new(paused.request_id, ErrorReason::BlockedByClient));
+                return Ok(());
+            }
         };
         let mut resume = ContinueRequestParams::new(paused.request_id.clone());
         if !is_answered {
@@ -209,7 +211,10 @@ impl Visit<'_> {
             }
             self.hops += 1;
             self.load = Some(Load { network_id: paused.network_id, url, head: None, received: 0, is_pending: true });
-        } else if let (true, Some(status), Some(load)) = (is_main, paused.response_status_code, &mut self.load) {
+        } else if is_main
+            && let Some(status) = paused.response_status_code
+            && let Some(load) = &mut self.load
+        {
             let fields = paused.response_headers.into_iter();
             let headers = fields.filter_map(|field| field.name.parse().ok().zip(field.value.parse().ok())).collect();
             let head = Response { redirects: self.hops - 1, ..Response::new(url, status, headers, Bytes::new()) };
@@ -257,7 +262,10 @@ impl Visit<'_> {
             }
             (error, head) => {
                 let target = head.and_then(|head| head.url.join(head.header("location")?).ok());
-                target.as_ref().map(Endpoint::of).transpose()?;
+                if let Some(target) = target {
+                    // A redirect to another scheme fails with the same error as over HTTP.
+                    Endpoint::of(&target)?;
+                }
                 Err(self.gate.failure(&load.url).unwrap_or_else(|| load_error(&load.url, error)))
             }
         }
@@ -266,8 +274,10 @@ impl Visit<'_> {
     fn on_navigated(&mut self, Frame { mut url, url_fragment, .. }: Frame) {
         url.set_fragment(url_fragment.as_deref().and_then(|fragment| fragment.strip_prefix('#')));
         // Chromium's own error page, or one that a script made up, is not the site's.
-        let head = self.load.as_ref().and_then(|load| load.head.clone()).filter(|_| Endpoint::of(&url).is_ok());
-        self.shown = head.map(|head| Response { url, ..head });
+        self.shown = match self.load.as_ref().and_then(|load| load.head.clone()) {
+            Some(head) if Endpoint::of(&url).is_ok() => Some(Response { url, ..head }),
+            _ => None,
+        };
         self.unanswered.retain(|id, _| self.load.as_ref().is_some_and(|load| load.network_id.as_ref() == Some(id)));
         self.settling = Settling::new(Instant::now());
         if let Some(load) = &mut self.load {

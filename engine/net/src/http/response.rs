@@ -79,9 +79,11 @@ impl Response {
     /// How long `Retry-After` asks to wait, given as seconds or as a date.
     pub fn retry_after(&self) -> Option<Duration> {
         let value = self.header(RETRY_AFTER.as_str())?.trim();
-        value.parse().map(Duration::from_secs).ok().or_else(|| {
-            Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
-        })
+        if let Ok(seconds) = value.parse() {
+            return Some(Duration::from_secs(seconds));
+        }
+        let date = httpdate::parse_http_date(value).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
     }
 }
 

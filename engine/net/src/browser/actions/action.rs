@@ -57,7 +57,8 @@ fn assignment(text: &str) -> Option<(String, String)> {
         depth += i32::from(letter == '[') - i32::from(letter == ']');
         letter == '=' && depth <= 0
     })?;
-    Some((unquoted(label), unquoted(value))).filter(|(label, _)| !label.is_empty())
+    let label = unquoted(label);
+    if label.is_empty() { None } else { Some((label, unquoted(value))) }
 }
 
 fn unquoted(text: &str) -> String {

@@ -100,9 +100,9 @@ async fn replace_text(page: &DevTools, text: &str) -> Result<(), NetError> {
     page.call(DispatchKeyEventParams { commands: Some(vec!["selectAll".into(), "deleteBackward".into()]), ..bare })
         .await?;
     for letter in text.chars().map(String::from) {
-        match key(&letter).filter(|_| !letter.contains(char::is_control)) {
-            Some(key) => press(page, key).await?,
-            None => page.call(InsertTextParams::new(letter)).await.map(drop)?,
+        match key(&letter) {
+            Some(key) if !letter.contains(char::is_control) => press(page, key).await?,
+            _ => page.call(InsertTextParams::new(letter)).await.map(drop)?,
         }
     }
     Ok(())

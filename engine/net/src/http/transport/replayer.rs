@@ -21,19 +21,19 @@ type Key = [u8; 16];
 /// Holds only where each record is. With no file added it answers nothing.
 pub struct Replayer {
     files: Vec<PathBuf>,
-    places: HashMap<Key, Place>,
+    locations: HashMap<Key, Location>,
     max_response_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Location {
     file: usize,
     offset: u64,
 }
 
 impl Replayer {
     pub fn new(max_response_bytes: usize) -> Self {
-        Self { files: Vec::new(), places: HashMap::new(), max_response_bytes }
+        Self { files: Vec::new(), locations: HashMap::new(), max_response_bytes }
     }
 
     /// Indexes a file, and gives what was damaged in it. Of two records for one request the later counts, as the last
@@ -60,7 +60,7 @@ impl Replayer {
             let offset =
                 record.offset.ok_or_else(|| io::Error::other("it is gzipped as a whole; unpack it with gunzip"))?;
             for key in keys_of(&record) {
-                self.places.insert(key, Place { file, offset });
+                self.locations.insert(key, Location { file, offset });
             }
         }
         Ok(damages)
@@ -69,8 +69,8 @@ impl Replayer {
     pub(crate) async fn answer(&self, exchange: Exchange<'_>) -> Result<Response, NetError> {
         let name = exchange.name();
         let exact = key(&[name.rung, name.url.as_str(), &name.variant, name.requested.as_str()]);
-        let place = self.places.get(&exact).or_else(|| self.places.get(&key(&[name.rung, name.url.as_str()])));
-        let Place { file, offset } = *place.ok_or(NetError::NotRecorded(match exchange.rung {
+        let location = self.locations.get(&exact).or_else(|| self.locations.get(&key(&[name.rung, name.url.as_str()])));
+        let Location { file, offset } = *location.ok_or(NetError::NotRecorded(match exchange.rung {
             Rung::Http => "no saved page or recording answers this URL",
             Rung::Browser | Rung::Provider => "no recording holds this page as a browser renders it",
         }))?;
