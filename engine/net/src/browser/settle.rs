@@ -67,10 +67,10 @@ impl Settling {
         if progress.loading {
             *self = Self::new(now);
         }
-        let has_content = progress.text_length >= SOME_TEXT || progress.is_static;
-        let patience = if has_content { Patience::FOR_CONTENT } else { Patience::FOR_SHELL };
+        let is_shell = progress.text_length < SOME_TEXT && !progress.is_static;
+        let patience = if is_shell { Patience::FOR_SHELL } else { Patience::FOR_CONTENT };
         // Content that comes late gets its own time to finish.
-        if has_content && !self.had_content {
+        if progress.text_length >= SOME_TEXT && !self.had_content {
             self.began = now;
             self.had_content = true;
         }
