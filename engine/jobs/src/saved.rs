@@ -4,7 +4,9 @@
 
 use std::{
     collections::HashSet,
+    fs::File,
     io,
+    iter::Skip,
     num::NonZeroUsize,
     path::{Path, PathBuf},
     thread,
@@ -103,6 +105,7 @@ impl SavedPages {
     }
 }
 
+type Pages = Box<dyn Iterator<Item = Found> + Send>;
 type Unpacked = (i64, Step<(Box<SavedPage>, Object)>);
 
 /// Sends the pages of each file that is not done, until nobody takes them.
@@ -111,8 +114,8 @@ fn unpack(ledger: &Ledger, max_page_bytes: usize, sender: &mpsc::Sender<Unpacked
     while let Some((id, url, done)) = ledger.next_file(last)? {
         last = id;
         let path = path_of(&url)?;
-        let found = pages_in(&path, max_page_bytes).map_err(JobError::file(&path))?;
-        let steps = found.skip(done as usize).map(|found| match found {
+        let found = pages_after(&path, done, max_page_bytes).map_err(JobError::file(&path))?;
+        let steps = found.map(|found| match found {
             Found::Page(page) => {
                 let input = input_of(&page, &path.to_string_lossy());
                 Step::Page((page, input))
@@ -126,6 +129,15 @@ fn unpack(ledger: &Ledger, max_page_bytes: usize, sender: &mpsc::Sender<Unpacked
         }
     }
     Ok(())
+}
+
+/// What a file holds after the first `done` of its pages.
+fn pages_after(path: &Path, done: u32, max_page_bytes: usize) -> io::Result<Skip<Pages>> {
+    // A file that cannot be opened gives one failed page. If that were skipped, the rest would be lost without a row.
+    if done > 0 {
+        File::open(path)?;
+    }
+    Ok(pages_in(path, max_page_bytes)?.skip(done as usize))
 }
 
 fn path_of(url: &str) -> Result<PathBuf, JobError> {
@@ -163,4 +175,16 @@ fn input_of(page: &SavedPage, file: &str) -> Object {
         input.insert("date".into(), date.as_str().into());
     }
     input
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_gone_is_a_failed_page_but_stops_the_job_if_it_was_half_read() {
+        let gone = Path::new(env!("CARGO_MANIFEST_DIR")).join("gone.warc");
+        assert_eq!(pages_after(&gone, 0, 1000).unwrap().count(), 1);
+        assert!(pages_after(&gone, 5, 1000).is_err());
+    }
 }
