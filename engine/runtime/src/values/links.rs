@@ -15,6 +15,7 @@ const MAX_SNIPPET_CHARS: usize = 400;
 /// What a reader has no use for.
 const ASSET_EXTENSIONS: &str = "7z apk avi avif bmp css deb dmg eot exe gif gz ico iso jpeg jpg mov mp3 mp4 msi ogg \
     png rar rpm svg tar tgz ttf wav webm webp woff woff2 xz zip";
+const MAX_EXTENSION_BYTES: usize = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
@@ -103,7 +104,8 @@ fn label(text: &str, max_chars: usize) -> Option<String> {
 
 fn is_asset(path: &str) -> bool {
     let Some((_, extension)) = path.rsplit_once('.') else { return false };
-    extension.len() <= 4 && ASSET_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+    extension.len() <= MAX_EXTENSION_BYTES
+        && ASSET_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 /// With or without `www.`, and on its subdomains.
@@ -111,4 +113,17 @@ fn is_on_site(url: &Url, home: &Url) -> bool {
     let site = home.host_str().unwrap_or_default().trim_start_matches("www.");
     let subdomain = url.host_str().and_then(|host| host.strip_suffix(site));
     url.port() == home.port() && subdomain.is_some_and(|name| name.is_empty() || name.ends_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_listed_extension_is_an_asset() {
+        for extension in ASSET_EXTENSIONS.split(' ') {
+            assert!(is_asset(&format!("/files/a.{extension}")), "{extension}");
+        }
+        assert!(!is_asset("/files/a.html"));
+    }
 }
