@@ -25,6 +25,8 @@ use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh};
 const FILES_PER_EXCHANGE: usize = 5000;
 /// Rows are written in order, so the cores need pages to go on with while a slow one is read.
 const PAGES_PER_CORE: usize = 4;
+/// The field of a task's `input` that holds its file's stamp.
+const STAMP: &str = "stamp";
 
 pub struct SavedPages {
     /// Absolute paths. Only the first process lists them.
@@ -64,8 +66,8 @@ impl SavedPages {
             let mut dealt: HashSet<String> = mesh.broadcast(&ledger.known_among(&listed)?)?.into_iter().collect();
             let new = listed.into_iter().filter(|url| dealt.insert(url.clone()));
             let own = new.zip(&mut turns).filter(|(_, process)| *process == mesh.process());
-            let tasks = own.map(|(url, _)| Ok(Task::new(url.clone(), None, stamp_of(&path_of(&url)?))));
-            ledger.add(&tasks.collect::<Result<Vec<_>, JobError>>()?)?;
+            let tasks: Vec<Task> = own.map(|(url, _)| task_for(url)).collect::<Result<_, _>>()?;
+            ledger.add(&tasks)?;
         }
     }
 
@@ -145,11 +147,19 @@ fn path_of(url: &str) -> Result<PathBuf, JobError> {
     path.ok_or_else(|| JobError::Mismatch(format!("{url} is no file on this system")))
 }
 
-/// What tells one version of a file from the next. A file that is gone has an empty stamp.
-fn stamp_of(path: &Path) -> Object {
-    let Ok(metadata) = path.metadata() else { return Object::new() };
+fn task_for(url: String) -> Result<Task, JobError> {
+    let mut details = Object::new();
+    if let Some(stamp) = stamp_of(&path_of(&url)?) {
+        details.insert(STAMP.into(), stamp);
+    }
+    Ok(Task::new(url, None, details))
+}
+
+/// What tells one version of a file from the next: its size and time of change. `None` if the file is gone.
+fn stamp_of(path: &Path) -> Option<Json> {
+    let metadata = path.metadata().ok()?;
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    Object::from_iter([("stamp".to_owned(), json!([metadata.len(), modified]))])
+    Some(json!([metadata.len(), modified]))
 }
 
 /// Rows cannot be taken back, so a job would end with those of the file's old version.
@@ -158,7 +168,7 @@ fn check_unchanged(ledger: &Ledger) -> Result<(), JobError> {
     while let Some((id, url, input)) = ledger.next_input(last)? {
         last = id;
         let path = path_of(&url)?;
-        if stamp_of(&path).iter().any(|(name, now)| input.get(name) != Some(now)) {
+        if stamp_of(&path).is_some_and(|now| input.get(STAMP) != Some(&now)) {
             let path = path.display();
             return Err(JobError::Mismatch(format!("{path} has changed since this job began; choose another folder")));
         }
