@@ -119,7 +119,7 @@ fn sketch_rows(part: usize, path: &Path, pages: &mut Vec<Sketched>) -> io::Resul
             without_text += 1;
             continue;
         };
-        // Rows that commit 58452c6 wrote have no `input`.
+        // The rows of a ledger of version 1 have no `input`.
         let label = row.input.or(row.url).unwrap_or_default().to_string();
         pages.push(Sketched { position: Position { source: part, row: index }, label, sketch });
     }

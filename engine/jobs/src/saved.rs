@@ -19,7 +19,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use url::Url;
 
-use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh};
+use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh, ledger::Row};
 
 /// How many names of files are in memory at a time.
 const FILES_PER_EXCHANGE: usize = 5000;
@@ -41,11 +41,6 @@ enum Step<P> {
     Page(P),
     NoPage,
     End,
-}
-
-struct Row {
-    line: String,
-    is_success: bool,
 }
 
 impl SavedPages {
@@ -88,7 +83,7 @@ impl SavedPages {
             let mut steps = std::pin::pin!(steps.buffered(at_once));
             while let Some((id, step)) = steps.next().await {
                 match step {
-                    Step::Page(Row { line, is_success }) => writer.record_page(id, &line, is_success)?,
+                    Step::Page(row) => writer.record_page(id, &row)?,
                     Step::NoPage => writer.pass_over(id),
                     Step::End => writer.end_file(id),
                 }
@@ -100,10 +95,7 @@ impl SavedPages {
     }
 
     async fn row(&self, page: Box<SavedPage>, input: Object) -> Row {
-        let mut reply = (self.read)(*page).await;
-        reply.insert("input".into(), input.into());
-        let is_success = reply.get("ok") == Some(&Json::Bool(true));
-        Row { line: serde_json::to_string(&reply).expect("JSON values serialize"), is_success }
+        Row::new((self.read)(*page).await, input)
     }
 }
 

@@ -16,9 +16,9 @@ use tokio::{
 };
 
 use crate::{
-    JobError, Json, Object, Task, Writer,
+    JobError, Object, Task, Writer,
     crawl::{Report, Site},
-    ledger::{Held, Queued},
+    ledger::{Held, Queued, Row},
     pace::{MAX_REQUESTS_PER_HOST, MAX_TRIES, Pace, Setback},
 };
 
@@ -137,7 +137,8 @@ impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
                 }
                 Err(last) if tries == 0 => {
                     tally.borrow_mut().skipped += 1;
-                    ledger.hold(queued.id, &row(&queued.task, not_requested(&queued.task, &last)), Held::Skipped)?;
+                    let row = Row::new(not_requested(&queued.task, &last), queued.task.input());
+                    ledger.hold(queued.id, &row.line, Held::Skipped)?;
                     // Other hosts go on meanwhile.
                     tokio::task::yield_now().await;
                 }
@@ -171,20 +172,21 @@ impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
         let started = Instant::now();
         let Visit { reply, report } = (self.visit)(&task.url, task.depth).await;
         host.pace.borrow_mut().leave_gap(self.gap(task.spread));
+        let setback = reply.get("failure").and_then(Setback::of);
+        let row = Row::new(reply, task.input());
         if !self.is_replay
-            && let Some(setback) = reply.get("failure").and_then(Setback::of)
+            && let Some(setback) = setback
         {
             host.pace.borrow_mut().failed(&setback, started);
-            return ledger.hold(id, &row(&task, reply), Held::Failing { tries: tries + setback.tries() });
+            return ledger.hold(id, &row.line, Held::Failing { tries: tries + setback.tries() });
         }
         host.pace.borrow_mut().answered();
         host.has_answered.set(true);
         if self.crawl.is_some() {
             let report = report.unwrap_or_else(|| Report::failure(task.url.clone(), task.depth));
-            return ledger.hold(id, &row(&task, reply), Held::Staged(&report));
+            return ledger.hold(id, &row.line, Held::Staged(&report));
         }
-        let is_success = reply.get("ok") == Some(&Json::Bool(true));
-        self.writer.record(id, &row(&task, reply), is_success)
+        self.writer.record(id, &row)
     }
 }
 
@@ -192,11 +194,6 @@ impl<'a, V: AsyncFn(&str, u32) -> Visit> Visitor<'a, V> {
 struct Tally {
     visited: u32,
     skipped: u32,
-}
-
-fn row(task: &Task, mut reply: Object) -> String {
-    reply.insert("input".into(), task.input().into());
-    serde_json::to_string(&reply).expect("JSON values serialize")
 }
 
 fn not_requested(task: &Task, last: &Setback) -> Object {

@@ -20,6 +20,7 @@ use store::Store;
 
 pub(crate) use self::queue::{Held, Queued};
 use self::schema::SCHEMA;
+pub(crate) use self::writer::Row;
 pub use self::writer::Writer;
 use crate::{Description, JobError, Task};
 

@@ -6,7 +6,7 @@ use super::{
     Ledger,
     replies::{self, Replies},
 };
-use crate::JobError;
+use crate::{JobError, Json, Object};
 
 /// How much work a crash can undo. Each commit costs a sync of the file.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(250);
@@ -19,6 +19,24 @@ pub struct Writer {
     replies: RefCell<Option<Replies>>,
     uncommitted: RefCell<Vec<Progress>>,
     _lock: File,
+}
+
+/// A line of the file of replies.
+pub(crate) struct Row {
+    pub line: String,
+    pub is_success: bool,
+}
+
+impl Row {
+    pub fn new(mut reply: Object, input: Object) -> Self {
+        reply.insert("input".into(), input.into());
+        let is_success = reply.get("ok") == Some(&Json::Bool(true));
+        Self { line: serde_json::to_string(&reply).expect("JSON values serialize"), is_success }
+    }
+
+    fn outcome(&self) -> Outcome {
+        if self.is_success { Outcome::Succeeded } else { Outcome::Failed }
+    }
 }
 
 struct Progress {
@@ -39,12 +57,6 @@ enum Outcome {
     NoRow,
 }
 
-impl Outcome {
-    fn of_row(is_success: bool) -> Self {
-        if is_success { Self::Succeeded } else { Self::Failed }
-    }
-}
-
 impl Writer {
     pub(super) fn new(ledger: Ledger) -> Result<Self, JobError> {
         let lock = replies::lock(&ledger.lock_path)?;
@@ -62,16 +74,16 @@ impl Writer {
     }
 
     /// Writes a task's row, which the next commit makes final.
-    pub(crate) fn record(&self, id: i64, row: &str, is_success: bool) -> Result<(), JobError> {
-        self.with_replies(|replies| replies.append(row))?;
-        self.end_task(id, Outcome::of_row(is_success));
+    pub(crate) fn record(&self, id: i64, row: &Row) -> Result<(), JobError> {
+        self.with_replies(|replies| replies.append(&row.line))?;
+        self.end_task(id, row.outcome());
         Ok(())
     }
 
     /// Writes the row of the next page of a file.
-    pub(crate) fn record_page(&self, id: i64, row: &str, is_success: bool) -> Result<(), JobError> {
-        self.with_replies(|replies| replies.append(row))?;
-        self.advance(id, Outcome::of_row(is_success));
+    pub(crate) fn record_page(&self, id: i64, row: &Row) -> Result<(), JobError> {
+        self.with_replies(|replies| replies.append(&row.line))?;
+        self.advance(id, row.outcome());
         Ok(())
     }
 
@@ -107,11 +119,11 @@ impl Writer {
     /// Writes or drops staged rows, as a crawl's frontier has decided.
     pub(crate) fn publish(&self, verdicts: &[(i64, bool)]) -> Result<(), JobError> {
         for &(id, keep) in verdicts {
-            let (row, is_success) = self.ledger.staged_row(id)?;
-            if row.is_empty() {
+            let (line, is_success) = self.ledger.staged_row(id)?;
+            if line.is_empty() {
                 self.end_task(id, Outcome::NoRow);
             } else if keep {
-                self.record(id, &row, is_success)?;
+                self.record(id, &Row { line, is_success })?;
             } else {
                 self.end_task(id, Outcome::Copy);
             }
