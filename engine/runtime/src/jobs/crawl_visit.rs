@@ -38,7 +38,7 @@ impl CrawlVisit {
         };
         let Some(findings) = findings else { return Ok(Visit { reply, report: None }) };
         if self.lists_links {
-            reply.insert("links".into(), json!(findings.links()));
+            reply.insert("links".into(), json!(findings.links));
         }
         let leads = findings.leads(self.focus.as_deref());
         let urls = json!({ "url": without_password(url), "finalUrl": findings.page.reached });
@@ -79,6 +79,6 @@ fn take_findings(reply: &mut Object) -> Result<Option<Findings>, Failure> {
         reply.shift_remove("links");
         return Ok(findings);
     }
-    let findings = json!({ "page": reply.shift_remove("page"), "links": reply.shift_remove("links") });
-    serde_json::from_value(findings).map(Some).map_err(Failure::internal)
+    let fields: Object = ["page", "links"].into_iter().filter_map(|name| reply.shift_remove_entry(name)).collect();
+    serde_json::from_value(fields.into()).map(Some).map_err(Failure::internal)
 }

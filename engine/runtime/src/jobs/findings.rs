@@ -32,10 +32,6 @@ impl Findings {
         Some(Self { page: Page { reached, canonical: None, text_hash }, links })
     }
 
-    pub(super) fn links(&self) -> &[Link] {
-        &self.links
-    }
-
     /// The links, each scored by how much of the focus it covers: unlike BM25's score, that compares between pages.
     pub fn leads(&self, focus: Option<&str>) -> Vec<Lead> {
         let relevance = Link::relevance(&self.links, focus.unwrap_or_default());

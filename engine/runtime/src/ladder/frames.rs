@@ -79,8 +79,11 @@ impl Attempt {
     fn whole_blocks(&self) -> Option<Vec<Block>> {
         self.check().ok()?;
         let page = self.page().ok()?;
-        let holds_back = self.awaits_scripts() || page.html().is_some_and(|html| !html.more().is_empty());
-        Some(page.content().blocks).filter(|blocks| !blocks.is_empty() && !holds_back)
+        if self.awaits_scripts() || page.html().is_some_and(|html| !html.more().is_empty()) {
+            return None;
+        }
+        let blocks = page.content().blocks;
+        if blocks.is_empty() { None } else { Some(blocks) }
     }
 }
 

@@ -6,6 +6,7 @@
 use doc::{text::shortened, tokens};
 use fit::largest;
 use flow::{Json, Object};
+use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 /// Hosts cut a longer reply, or move it to a file.
@@ -94,18 +95,18 @@ impl Allowance {
             return reply;
         }
         // Each stage keeps all that it can, and the next is tried only if the least of this one is too much.
-        let most_chars = self.tokens() * 2 * MAX_BYTES_PER_TOKEN;
+        let max_chars = self.tokens() * 2 * MAX_BYTES_PER_TOKEN;
         let usual = Trim { chars: USUAL_TEXT_CHARS, items: usize::MAX, fitted_items: usize::MAX };
         let stages: [(usize, &dyn Fn(usize) -> Trim); 4] = [
-            (most_chars, &|more| Trim { chars: USUAL_TEXT_CHARS + more, ..usual }),
+            (max_chars, &|more| Trim { chars: USUAL_TEXT_CHARS + more, ..usual }),
             (self.tokens(), &|more| Trim { items: 1 + more, ..usual }),
             (USUAL_TEXT_CHARS, &|more| Trim { chars: MIN_TEXT_CHARS + more, items: 1, ..usual }),
             (self.tokens(), &|more| Trim { chars: MIN_TEXT_CHARS, items: 1, fitted_items: 1 + more }),
         ];
-        for (most, trim) in stages {
+        for (max_more, trim) in stages {
             let fits = |more| self.fits(&trim(more).applied_to(&reply));
             if fits(0) {
-                return trim(largest(most, fits)).applied_to(&reply);
+                return trim(largest(max_more, fits)).applied_to(&reply);
             }
         }
         // What has to stay whole is too much by itself, so cutting the rest to nothing would only do harm.
@@ -127,9 +128,13 @@ pub fn escaped_tokens_at_most(markdown: &str, tokens: usize) -> usize {
 fn estimate(reply: &Object) -> Option<usize> {
     let markdown = reply.get("markdown")?.as_str()?;
     let compiled = reply.get("compile")?["tokens"].as_u64()?;
-    let rest = reply.iter().filter(|(name, _)| *name != "markdown");
-    let rest: Object = rest.map(|(name, value)| (name.clone(), value.clone())).collect();
-    Some(escaped_tokens_at_most(markdown, compiled as usize) + tokens::count_json(&Counted(&rest)) + 4)
+    let rest: IndexMap<_, _> = counted_fields(reply).filter(|(name, _)| *name != "markdown").collect();
+    Some(escaped_tokens_at_most(markdown, compiled as usize) + tokens::count_json(&rest) + 4)
+}
+
+fn counted_fields(fields: &Object) -> impl Iterator<Item = (&str, CountedValue<'_>)> {
+    let all = fields.iter().map(|(name, value)| (name.as_str(), CountedValue(value)));
+    all.filter(|(name, _)| !UNCOUNTED.contains(name))
 }
 
 /// An object without what is [`UNCOUNTED`], at any depth.
@@ -137,8 +142,7 @@ struct Counted<'a>(&'a Object);
 
 impl Serialize for Counted<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let counted = self.0.iter().filter(|(name, _)| !UNCOUNTED.contains(&name.as_str()));
-        serializer.collect_map(counted.map(|(name, value)| (name, CountedValue(value))))
+        serializer.collect_map(counted_fields(self.0))
     }
 }
 

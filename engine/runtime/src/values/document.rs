@@ -203,7 +203,9 @@ impl Document {
     }
 
     pub(super) fn reply_with(self, markdown: Option<String>, more: Object) -> Object {
-        let mut reply = object(json!({ "url": self.origin.urls(), "title": self.title }));
+        let mut reply = Object::new();
+        reply.insert("url".into(), self.origin.urls());
+        reply.insert("title".into(), self.title.into());
         if let Some(markdown) = markdown {
             reply.insert("markdown".into(), markdown.into());
         }

@@ -14,9 +14,9 @@ use serde_json::json;
 use trust::Hash;
 
 use super::{Document, MODELS_OPTION, document::fields_before};
-use crate::{
-    reply::Notes,
-    reply::bound::{Allowance, escaped_tokens_at_most},
+use crate::reply::{
+    Notes,
+    bound::{Allowance, escaped_tokens_at_most},
 };
 
 /// What a read's reply needs beside its Markdown and sidecars, once its lists are at their shortest.
@@ -197,7 +197,9 @@ fn lower_cap(fitted: &fit::Fitted, allowance: Allowance) -> Option<usize> {
         share = share.min(room as f64 / sent_tokens(&markdown, spent) as f64);
     }
     if let Some(bytes) = allowance.bytes {
-        let sent = json!([markdown, fitted.sidecars, fitted.sidecars.leaves]).to_string().len();
+        // The reply holds the sidecars as JSON values, in which an `f32` has more digits.
+        let parts = (&markdown, json!(fitted.sidecars), &fitted.sidecars.leaves);
+        let sent = serde_json::to_string(&parts).expect("JSON values serialize").len();
         share = share.min((bytes - READ_ENVELOPE_BYTES) as f64 / sent as f64);
     }
     // A little less than that, so that one more try is nearly always enough.
@@ -266,9 +268,10 @@ impl Data for Fitted {
     const FIELDS: &'static [&'static str] = fields_before("contentHash");
 
     fn reply(self) -> Object {
-        let mut more = object(json!({ "compile": self.compile }));
+        let mut more = Object::from_iter([("compile".to_owned(), json!(self.compile))]);
         more.extend(object(self.sidecars));
-        self.document.reply_with((!self.is_withheld).then_some(self.markdown), more)
+        let markdown = if self.is_withheld { None } else { Some(self.markdown) };
+        self.document.reply_with(markdown, more)
     }
 
     fn summary(&self) -> String {

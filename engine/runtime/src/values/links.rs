@@ -70,6 +70,10 @@ impl Link {
 
     /// How well each link's title, snippet and path match a query.
     pub fn relevance(links: &[Self], query: &str) -> Vec<Relevance> {
+        // A crawl without a focus comes here with every link of every page.
+        if query.is_empty() {
+            return vec![Relevance::default(); links.len()];
+        }
         rank::texts(query, &links.iter().map(Self::words).collect::<Vec<_>>())
     }
 
