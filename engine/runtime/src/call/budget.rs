@@ -26,6 +26,11 @@ pub fn budget_for(context_tokens: Option<usize>, caller: &Caller) -> Option<usiz
     }
 }
 
+/// The call's `max_tokens`.
+pub(crate) fn given_budget(call: &Call) -> Option<usize> {
+    Some(call.arguments().get("max_tokens")?.as_u64()? as usize)
+}
+
 /// The budget that holds when a call names none.
 pub fn usual_budget(call: &Call) -> Option<usize> {
     budget_for(context_tokens(call.caller(), call.services()), call.caller())
@@ -46,8 +51,7 @@ pub fn budget_read(settings: &Object, call: &Call) -> Reads {
 
 /// What the call's reply may cost. `None` on the command line, where no model pays for it.
 pub fn allowance(call: &Call) -> Option<Allowance> {
-    let max_tokens = call.arguments().get("max_tokens").and_then(Json::as_u64);
-    allowance_with(max_tokens.map(|tokens| tokens as usize), call)
+    allowance_with(given_budget(call), call)
 }
 
 /// The same for an operator, whose own `max_tokens` may not be an argument of the call.

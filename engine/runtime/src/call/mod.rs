@@ -7,6 +7,7 @@ mod services;
 mod toolbox;
 mod urls;
 
+pub(crate) use budget::given_budget;
 pub use budget::{
     DEFAULT_BUDGET, allowance, allowance_with, budget_for, budget_read, context_tokens, list_budget, usual_budget,
 };

@@ -101,12 +101,7 @@ impl Toolbox {
 
     async fn run(&self, tool: &Arc<Plan>, arguments: Object, context: Context, observer: Option<Observer>) -> Object {
         let context = Arc::new(context);
-        // Arguments that do not bind fail the call, whose reply then has the usual allowance.
-        let max_tokens =
-            arguments.get("max_tokens").and_then(|given| tool.args().get("max_tokens")?.check(given.clone()).ok());
-        let max_tokens = max_tokens.or_else(|| tool.args().get("max_tokens")?.default.clone());
-        let max_tokens = max_tokens.and_then(|tokens| usize::try_from(tokens.as_u64()?).ok());
-        let allowance = allowance_of(max_tokens, &arguments, &context.caller, &self.services);
+        let allowance = allowance_of(max_tokens(tool, &arguments), &arguments, &context.caller, &self.services);
 
         let request = Request { arguments, context: context.clone(), observer };
         let mut reply = self.engine.call(tool, request).await.unwrap_or_else(Self::failure_reply);
@@ -116,7 +111,7 @@ impl Toolbox {
         if !gives_ids && allowance.is_none_or(|allowance| allowance.surely_holds(&reply)) {
             return reply;
         }
-        let lean = on_cpu(move || {
+        let bounded = on_cpu(move || {
             if gives_ids {
                 context.toolbox.services.receipts.shorten(&mut reply, context.privacy.is_signed_in());
             }
@@ -125,11 +120,18 @@ impl Toolbox {
                 None => reply,
             })
         });
-        lean.await.unwrap_or_else(Self::failure_reply)
+        bounded.await.unwrap_or_else(Self::failure_reply)
     }
 
     /// A failure's reply, which always says what to do next.
     pub fn failure_reply(failure: Failure) -> Object {
         advise(failure).into_reply()
     }
+}
+
+/// The call's `max_tokens`, or else the tool's default. An invalid one fails the call, and counts as absent here.
+fn max_tokens(tool: &Plan, arguments: &Object) -> Option<usize> {
+    let declared = tool.args().get("max_tokens")?;
+    let given = arguments.get("max_tokens").and_then(|given| declared.check(given.clone()).ok());
+    usize::try_from(given.as_ref().or(declared.default.as_ref())?.as_u64()?).ok()
 }

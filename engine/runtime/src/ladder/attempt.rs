@@ -110,9 +110,13 @@ impl Attempt {
     pub fn page(&self) -> Result<Arc<Page>, Failure> {
         let body = &self.body;
         let url = &self.origin.final_url;
-        let parse = || match self.route.is_paging.then(|| body.recall(url)).flatten() {
-            Some(page) => Ok(page),
-            None => Page::parse(&body.bytes, body.content_type.as_deref(), url).map(Arc::new),
+        let parse = || {
+            if self.route.is_paging
+                && let Some(page) = body.recall(url)
+            {
+                return Ok(page);
+            }
+            Page::parse(&body.bytes, body.content_type.as_deref(), url).map(Arc::new)
         };
         self.page.get_or_parse(parse).map_err(|error| self.unreadable(error))
     }

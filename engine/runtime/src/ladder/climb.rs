@@ -92,8 +92,7 @@ async fn best_attempt(attempt: Attempt, check: Result<(), Failure>, call: &Call)
 /// The browser's version of a page that is usable as it is, and that stands if the browser does no better.
 async fn with_scripts_run(mut over_http: Attempt, call: &Call) -> Attempt {
     let mut route = over_http.route.clone();
-    let now = Instant::now();
-    route.request.deadline = now + route.request.deadline.saturating_duration_since(now) / 2;
+    route.request.deadline = Instant::now() + route.time_left() / 2;
     let mut recovery = Recovery::default();
     match recovery.try_rung("browser", route.in_browser(call)).await {
         Ok(mut in_browser) => {

@@ -8,7 +8,7 @@ use formats::Page;
 
 use super::{Attempt, child, frames};
 use crate::{
-    call::{CallContext, usual_budget},
+    call::{CallContext, given_budget, usual_budget},
     values::{Document, Extras, Origin},
 };
 
@@ -84,10 +84,9 @@ fn markdown_bytes(content: &Content) -> usize {
 
 /// Whether the caller is likely to come back with a cursor.
 fn may_be_paged(markdown_bytes: usize, call: &Call) -> bool {
-    let arguments = call.arguments();
-    let asked = arguments.get("max_tokens").and_then(|tokens| Some(tokens.as_u64()? as usize));
-    let is_cut = asked.or(usual_budget(call)).is_some_and(|budget| markdown_bytes > budget * MIN_BYTES_PER_TOKEN);
-    is_cut && call.takes("cursor") && !arguments.contains_key("focus_query")
+    let budget = given_budget(call).or(usual_budget(call));
+    let is_cut = budget.is_some_and(|budget| markdown_bytes > budget * MIN_BYTES_PER_TOKEN);
+    is_cut && call.takes("cursor") && !call.arguments().contains_key("focus_query")
 }
 
 fn extras(page: &Page, content: &Content, call: &Call) -> Extras {

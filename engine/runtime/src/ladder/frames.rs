@@ -55,10 +55,9 @@ impl Attempt {
         let page = &self.route.request;
         // A crawl's rules hold for a frame as they do for a redirect.
         page.check_redirect(&frame.url).await.ok()?;
-        let now = Instant::now();
         let request = Request {
             accept: Accept::Html,
-            deadline: now + MAX_FRAME_TIME.min(page.deadline.saturating_duration_since(now) / 2),
+            deadline: Instant::now() + MAX_FRAME_TIME.min(self.route.time_left() / 2),
             max_bytes: Some(MAX_FRAME_BYTES.min(call.services().net.config().max_response_bytes)),
             redirect_check: page.redirect_check.clone(),
             ..page.for_url(frame.url.clone())

@@ -13,8 +13,7 @@ const MAX_FOLDERS: usize = 3;
 
 pub async fn nearest(route: &Route, call: &Call) -> Option<Attempt> {
     // The page itself may still be needed.
-    let now = Instant::now();
-    let deadline = now + route.request.deadline.saturating_duration_since(now) / 4;
+    let deadline = Instant::now() + route.time_left() / 4;
     for path in candidates(&route.request.url) {
         let request = net::Request { deadline, ..route.request.on_same_site(&path) };
         if let Ok(mut attempt) = route.over_http(request, call).await

@@ -48,8 +48,8 @@ mod tests {
 
     #[test]
     fn a_kept_page_is_parsed_again_only_when_it_has_changed() {
-        let (url, body) =
-            ("https://x.test/long".parse().unwrap(), |text| Body { content_type: None, bytes: Bytes::from(text) });
+        let url: Url = "https://x.test/long".parse().unwrap();
+        let body = |text: &'static str| Body { content_type: None, bytes: Bytes::from(text) };
         let page = Arc::new(Page::parse(b"<p>one", None, &url).unwrap());
         body("<p>one").keep(&url, &page, 3);
         assert!(Arc::ptr_eq(&page, &body("<p>one").recall(&url).unwrap()));

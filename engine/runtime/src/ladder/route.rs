@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, LazyLock},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use flow::{Call, Failure, Json, Object, Reads, object, on_cpu};
@@ -82,6 +82,10 @@ impl Route {
     /// What a failure of any operator that fetches says it was about.
     pub fn subject(settings: &Object) -> Option<Object> {
         Some(object(json!({ "url": { "url": settings.get("url")? } })))
+    }
+
+    pub(super) fn time_left(&self) -> Duration {
+        self.request.deadline.saturating_duration_since(Instant::now())
     }
 
     /// An immediate meta refresh is one more redirect. The error is the network's own, for the ladder to judge.

@@ -6,7 +6,7 @@ use flow::{Code, Failure, on_cpu};
 use index::{Index, IndexError, Shelf};
 use url::Url;
 
-use super::pass::{Pass, now_ms};
+use super::pass::{Pass, elapsed_since};
 use crate::call::{Caller, Toolbox};
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ impl Status {
             waiting: if pass.is_done { 0 } else { pass.waiting.max(1) },
             unvisited: pass.unvisited,
             is_full: pass.is_full,
-            age_s: (now_ms() - pass.fresh_ms).max(0).unsigned_abs() / 1000,
+            age_s: elapsed_since(pass.fresh_ms).as_secs(),
             stopped: pass.stopped.map(|stopped| stopped.cause),
             max_pages: pass.max_pages,
             is_private: pass.is_private,

@@ -16,7 +16,7 @@ use tokio::{
 use super::{
     crawl::crawl,
     handle::{SiteIndex, removed_failure},
-    pass::{Demand, Pass, now_ms},
+    pass::{Demand, Pass, elapsed_since, now_ms},
     root::{Start, locate},
 };
 use crate::{
@@ -87,8 +87,8 @@ impl Filling {
         }
     }
 
-    /// After the index was found to be damaged.
-    pub async fn start_anew(&mut self) -> Result<(), Failure> {
+    /// After the index was found to be damaged or removed.
+    async fn start_anew(&mut self) -> Result<(), Failure> {
         let SiteIndex { toolbox, caller, index } = self.site.clone();
         self.site = SiteIndex::at(index.root().clone(), toolbox, caller).await?;
         self.task = None;
@@ -104,8 +104,7 @@ impl Filling {
             if self.look().await? {
                 return Ok(true);
             }
-            let waited = Duration::from_millis((now_ms() - self.since_ms).max(0).unsigned_abs());
-            if waited >= patience || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if elapsed_since(self.since_ms) >= patience || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Ok(false);
             }
             let Some(task) = &mut self.task else {

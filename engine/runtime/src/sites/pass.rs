@@ -1,5 +1,7 @@
 //! A pass is one crawl of a site: the first, or a refresh. Only the task that crawls writes this record of it.
 
+use std::time::Duration;
+
 use index::Index;
 use jobs::crawl::Frontier;
 use serde::{Deserialize, Serialize};
@@ -115,4 +117,9 @@ impl Pass {
 
 pub(super) fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
+}
+
+/// Zero if the clock has been set back past that time.
+pub(super) fn elapsed_since(time_ms: i64) -> Duration {
+    Duration::from_millis((now_ms() - time_ms).max(0).unsigned_abs())
 }

@@ -9,12 +9,13 @@ use jobs::{
     Visit,
     crawl::{Report, Site},
 };
+use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
 use super::{
     entry::{Fetched, Source},
-    pass::now_ms,
+    pass::{elapsed_since, now_ms},
 };
 use crate::{
     TOOLCHAIN,
@@ -117,7 +118,7 @@ impl Reader {
             }
             (Err(failure), Some((source, _))) if failure.code == Code::Http(304) => {
                 let report = unchanged(&source);
-                let latency = Duration::from_millis((now_ms() - fetched_ms).max(0).unsigned_abs());
+                let latency = elapsed_since(fetched_ms);
                 let change = Change::Confirmed(record(Source { modified, ..source }));
                 Ok(Visited { report, change: Some(change), latency: Some(latency) })
             }
@@ -148,7 +149,7 @@ fn latest_time_of(lastmod: &str) -> Option<Timestamp> {
 }
 
 /// The failure that a failed call's reply was made of.
-pub(super) fn failure_in(mut reply: Object) -> Failure {
+fn failure_in(mut reply: Object) -> Failure {
     let Some(Json::Object(mut details)) = reply.shift_remove("failure") else {
         return Failure::internal("A failed call has no failure");
     };
@@ -156,11 +157,8 @@ pub(super) fn failure_in(mut reply: Object) -> Failure {
     let code = text("code").and_then(|code| code.parse().ok()).unwrap_or(Code::InternalError);
     let mut failure = Failure::new(code, text("message").unwrap_or_default());
     failure.details = details;
-    let decisions = flow::field(&reply, "agentMeta.decisions").and_then(Json::as_array);
-    for decision in decisions.into_iter().flatten() {
-        if let (Some(action), Some(reason)) = (decision["action"].as_str(), decision["reason"].as_str()) {
-            failure = failure.decide(action, reason);
-        }
+    if let Some(decisions) = flow::field(&reply, "agentMeta.decisions") {
+        failure.decisions = Vec::deserialize(decisions).unwrap_or_default();
     }
     failure
 }
