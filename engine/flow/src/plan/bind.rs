@@ -26,7 +26,7 @@ impl Plan {
             let problem = format_args!("is not an argument of {}; {hint}", self.name());
             return Err(Failure::invalid_argument(name.trim_matches('"'), problem));
         }
-        let deadline = given.get(DEADLINE).cloned();
+        let deadline = given.get(DEADLINE).filter(|value| *value != "").cloned();
         let mut bound = check_all(&self.args, given)?;
         if let Some(deadline) = bound.get(DEADLINE).cloned().or(deadline) {
             let checked = Param::integer(1, MAX_DEADLINE_MS).check(deadline);

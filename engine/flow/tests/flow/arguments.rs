@@ -27,6 +27,7 @@ fn arguments_are_taken_as_clients_send_them() {
     assert_eq!(bind(json!({ "tags": "http://a/1,2, http://b\n" }))["tags"], json!(["http://a/1,2", "http://b"]));
     assert_eq!(bind(json!({ "tags": "see http://a" }))["tags"], json!(["see http://a"]));
     assert_eq!(bind(json!({})), json!({ "n": 5 }));
+    assert_eq!(bind(json!({ "deadline_ms": "" })), json!({ "n": 5 }));
 }
 
 #[test]
