@@ -137,7 +137,7 @@ async fn latest_change(tool: &ToolVisit, url: &str) -> Result<(Object, bool), St
         return Ok((reply, missed > 0));
     }
     // A cursor to the start of the last recorded diff.
-    let cursor = format!("{:.12}.0", reply["contentHash"].as_str().unwrap_or_default());
+    let cursor = ops::watch_cursor(reply["contentHash"].as_str().unwrap_or_default(), 0);
     Ok((tool.call(url, object(json!({ "cursor": cursor }))).await, missed > 1))
 }
 

@@ -11,6 +11,8 @@ mod shape;
 mod site;
 mod trust;
 
+pub use self::compare::watch_cursor;
+
 /// Every operator, and no spec yet.
 pub fn library() -> flow::Library {
     let mut library = flow::Library::default();

@@ -12,6 +12,7 @@ use doc::Block;
 use fit::rank;
 use flow::{Object, object};
 use serde_json::json;
+pub use watch::watch_cursor;
 
 pub fn register(library: &mut flow::Library) {
     library.add::<delta::Compare>();

@@ -134,6 +134,11 @@ fn watch(
     Ok(reply)
 }
 
+/// The cursor that lists the change that led to `content_hash`, from its difference number `start` on.
+pub fn watch_cursor(content_hash: &str, start: usize) -> String {
+    format!("{content_hash:.CURSOR_HASH_CHARS$}.{start}")
+}
+
 fn continue_diff(id: &str, cursor: &str, notes: &mut Notes, call: &Call) -> Result<Object, Failure> {
     let malformed = || Failure::invalid_argument("cursor", "is not the nextCursor of a watch");
     let (hash, start) = cursor.trim().split_once('.').ok_or_else(malformed)?;
@@ -177,8 +182,7 @@ impl<'a> Diff<'a> {
         let listed = first_that_fit(rest.iter().map(entry), list_budget(call));
         let more = rest.len() - listed.len();
         if more > 0 {
-            let cursor = format!("{}.{}", &self.content_hash[..CURSOR_HASH_CHARS], start + listed.len());
-            notes.set("nextCursor", cursor);
+            notes.set("nextCursor", watch_cursor(self.content_hash, start + listed.len()));
             notes.decide("continue", "There are more changes: repeat the call with nextCursor as cursor.");
         }
 
