@@ -118,8 +118,8 @@ async fn whole_change(tool: &ToolVisit, entry: Entry) -> Result<Json, Stop> {
         }
         reply = next;
     }
-    if has_gap && let Json::Array(warnings) = reply.entry("warnings").or_insert(json!([])) {
-        warnings.push("earlier_changes_not_printed".into());
+    if has_gap {
+        flow::warn(&mut reply, "earlier_changes_not_printed");
     }
     reply.insert("input".into(), listed_task(entry).input().into());
     Ok(reply.into())
