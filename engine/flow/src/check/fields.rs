@@ -79,36 +79,22 @@ impl<'a> Checker<'a> {
         Some(self.push(&name, step, vec![node], PICK.output.clone()?))
     }
 
-    /// Has the node's input wait for each field that the node reads.
-    pub(super) fn await_fields(&mut self, spec: &Spec, draft: &mut Draft, picks: &[At<NodeId>]) {
-        for pick in picks {
-            let Some(inputs) = &mut draft.inputs else { return };
-            match self.awaiting(spec, inputs[0], Awaited::Field, pick.value, &pick.span) {
-                Some(awaiting) => inputs[0] = awaiting,
-                None => draft.inputs = None,
-            }
-        }
-    }
-
-    /// A node that gives what `input` gives, once `other` has a result.
-    pub(super) fn awaiting(
-        &mut self,
-        spec: &Spec,
-        input: NodeId,
-        awaited: Awaited,
-        other: NodeId,
-        span: &Span,
-    ) -> Option<NodeId> {
+    /// Has the node's first input wait until `other` has a result.
+    pub(super) fn await_node(&mut self, spec: &Spec, draft: &mut Draft, awaited: Awaited, other: NodeId, span: &Span) {
+        let Some(inputs) = &mut draft.inputs else { return };
+        let input = inputs[0];
         let outer = |opener: &Option<NodeId>| opener.map(|opener| self.around(opener));
         let mut around_input = std::iter::successors(Some(self.nodes[input].within), outer);
         if !around_input.any(|opener| opener == self.nodes[other].within) {
             let mistake =
                 spec.mistake(span, "that node has one row per element of an `each`, and this one is outside it");
-            return self.fail(mistake.help("name a node of that fan-out in this node's `from`"));
+            self.report(mistake.help("name a node of that fan-out in this node's `from`"));
+            draft.inputs = None;
+            return;
         }
         let name = self.nodes[input].name.clone();
         let awaiting = self.push(&name, Step::Await(awaited), vec![input, other], self.nodes[input].output.clone());
         self.nodes[awaiting].conditional = self.nodes[input].conditional;
-        Some(awaiting)
+        inputs[0] = awaiting;
     }
 }

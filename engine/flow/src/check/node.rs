@@ -87,7 +87,9 @@ impl<'a> Checker<'a> {
         if let Some(replaced) = replaced {
             self.await_failure(spec, &mut draft, replaced);
         }
-        self.await_fields(spec, &mut draft, &picks);
+        for pick in &picks {
+            self.await_node(spec, &mut draft, Awaited::Field, pick.value, &pick.span);
+        }
         if let Some(each) = &node.each {
             draft.element_as = node.element_name(&params).map(str::to_owned);
             draft.fan_out = self.fan_out(scope, &mut draft, each);
@@ -269,11 +271,7 @@ impl<'a> Checker<'a> {
             draft.fan_out = Some(fan_out);
             draft.element_as = replaced.element_as;
         }
-        let Some(inputs) = &mut draft.inputs else { return };
-        match self.awaiting(spec, inputs[0], Awaited::Failure, replaced.output, &replaced.span) {
-            Some(awaiting) => inputs[0] = awaiting,
-            None => draft.inputs = None,
-        }
+        self.await_node(spec, draft, Awaited::Failure, replaced.output, &replaced.span);
     }
 
     fn inline(&mut self, spec: &Spec, draft: &Draft, part: &'a Spec, bindings: Bindings) -> Option<NodeId> {
