@@ -6,13 +6,14 @@ use compare::join;
 use doc::Block;
 use fit::MAX_BUDGET;
 use flow::{Arguments, Call, Code, Failure, List, NoSettings, Operator, Plan, Work, object};
-use formats::Page;
+use formats::{Format, Page};
 use runtime::{CallContext, Fitted, MODELS_OPTION, TOOLCHAIN, Verification, parse_url};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use trust::{Hash, Kind, Presented, Statement, Verdict};
+use url::Url;
 
 use super::{sign::negative, verify::Exhibit};
 
@@ -146,7 +147,7 @@ fn compare(exhibit: &Exhibit, now: &Fitted) -> Result<Verification, Failure> {
     Ok(exhibit.conclude(verdict, counts))
 }
 
-/// For each block that was signed, whether the page still has it. `None` if only their root is known.
+/// For each block that was signed, whether the page still has it. `None` if those blocks are not known.
 fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
     // What the budget cuts now may still be on the page.
     let live = || now.blocks().iter().chain(now.document().selection().whole());
@@ -157,9 +158,7 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
 
     // An excerpt may hold only some sentences, rows or lines of a block, so those are what is looked for.
     let url = parse_url(&presented.statement.final_url).ok()?;
-    let signed =
-        Page::parse(markdown.as_bytes(), Some("text/markdown; charset=utf-8"), &url).map(|page| page.content().blocks);
-    let signed = signed.unwrap_or_default();
+    let signed = blocks_of(markdown, &url)?;
     let live = live().flat_map(sentences).chain([now.document().title().to_owned()]).collect();
     // To the join, the live page is source 0, and each signed block is a source after it.
     let groups = join(iter::once(live).chain(signed.iter().map(sentences)));
@@ -172,8 +171,31 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
     Some(remains)
 }
 
+/// `None` if it cannot be read back as Markdown: it is past a reader's limit, or starts as another format does.
+fn blocks_of(markdown: &str, url: &Url) -> Option<Vec<Block>> {
+    let content_type = Some("text/markdown; charset=utf-8");
+    if Format::of(markdown.as_bytes(), content_type, url) != Ok(Format::Markdown) {
+        return None;
+    }
+    let page = Page::parse(markdown.as_bytes(), content_type, url).ok()?;
+    Some(page.content().blocks)
+}
+
 fn sentences(block: &Block) -> Vec<String> {
     let visible = block.visible_text();
     let sentences = visible.split(['\n', '…']).flat_map(doc::text::sentences).map(str::trim);
     sentences.filter(|sentence| !sentence.is_empty()).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_that_cannot_be_read_back_is_not_taken_for_empty() {
+        let url = Url::parse("https://example.com/").unwrap();
+        let count = |markdown: &str| blocks_of(markdown, &url).map(|blocks| blocks.len());
+        assert_eq!(count("The ferry leaves at nine.\n\nIt is back by noon."), Some(2));
+        assert_eq!(count("%PDF-1.7 is how such a file starts."), None);
+    }
 }
