@@ -35,6 +35,8 @@ pub(crate) struct Question {
     pub nearest: Premise,
     /// The best passage alone. It has to agree before a claim is called contradicted.
     pub best: Premise,
+    /// Phrases of the best passage, such as `for members`, that the claim leaves out. Every premise has that passage.
+    pub qualifiers: Vec<String>,
 }
 
 pub(crate) struct Premise {
@@ -45,8 +47,6 @@ pub(crate) struct Premise {
     pub objection: Option<&'static str>,
     /// The claim's clauses that have a word which this lacks. An unbacked detail is in one of them.
     pub clauses: Vec<String>,
-    /// Phrases of the best passage, such as `for members`, that the claim leaves out.
-    pub qualifiers: Vec<String>,
 }
 
 impl Case {
@@ -67,19 +67,21 @@ fn prepare(page: &Page, claim: &str) -> Sentence {
     }
     let covering = search.covering();
     let best = &covering[..covering.len().min(1)];
-    let languages =
-        best.iter().map(|passage| &page.passages[*passage]).filter(|passage| passage.kind == Kind::Sentence);
-    let mut languages =
-        languages.map(|passage| Language::of(&passage.text)).chain([page.language, Language::of(claim)]);
-    if languages.any(|language| language != Language::English) {
+    let main = best.first().map(|main| &page.passages[*main]);
+    let is_english = page.language == Language::English
+        && Language::of(claim) == Language::English
+        && main.is_none_or(|main| main.kind != Kind::Sentence || Language::of(&main.text) == Language::English);
+    if !is_english {
         let reason = "the model reads only English, and the page does not repeat this word for word";
         return Sentence::Settled(Verdict::new(Status::Unknown, reason, excerpts(page, best)));
     }
+    let qualifiers = main.map_or_else(Vec::new, |main| omitted_qualifiers(claim, &main.text));
     Sentence::Open(Box::new(Question {
         text: as_sentence(claim),
-        nearest: premise(page, &search, claim, &search.nearest()),
-        best: premise(page, &search, claim, best),
-        covering: premise(page, &search, claim, &covering),
+        nearest: premise(page, &search, claim, &search.nearest(), &qualifiers),
+        best: premise(page, &search, claim, best, &qualifiers),
+        covering: premise(page, &search, claim, &covering, &qualifiers),
+        qualifiers,
     }))
 }
 
@@ -111,7 +113,7 @@ fn by_wording(page: &Page, search: &Search, claim: &str) -> Option<Verdict> {
 }
 
 /// The chosen passages in the page's order, after the title, the heading and whatever their pronouns refer to.
-fn premise(page: &Page, search: &Search, claim: &str, chosen: &[usize]) -> Premise {
+fn premise(page: &Page, search: &Search, claim: &str, chosen: &[usize], qualifiers: &[String]) -> Premise {
     let is_context = |index: &usize| {
         let passage = &page.passages[*index];
         !chosen.contains(index) && passage.stance != Stance::Disowned && passage.text.len() <= MAX_CONTEXT_BYTES
@@ -135,9 +137,8 @@ fn premise(page: &Page, search: &Search, claim: &str, chosen: &[usize]) -> Premi
     Premise {
         excerpts: excerpts(page, &shown),
         coverage: search.coverage(&read),
-        objection: main.and_then(|main| objection(claim, &text, main, page)),
+        objection: main.and_then(|main| objection(claim, &text, main, qualifiers, page)),
         clauses,
-        qualifiers: main.map_or_else(Vec::new, |main| omitted_qualifiers(claim, &main.text)),
         text,
     }
 }

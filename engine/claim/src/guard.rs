@@ -6,7 +6,6 @@ use crate::{
     numbers::numbers,
     page::Page,
     passages::Passage,
-    qualifiers::omitted_qualifiers,
     stance::{Stance, quotations},
     terms::{stems, terms},
 };
@@ -32,7 +31,14 @@ pub const DROPS_LIMIT: &str = "the passage has a limit that the claim leaves out
 pub const IS_QUOTED: &str = "the page only quotes someone as saying this";
 
 /// Why `evidence`, which is built around the passage `main`, cannot back the claim, whatever the model says.
-pub fn objection(claim: &str, evidence: &str, main: &Passage, page: &Page) -> Option<&'static str> {
+/// `qualifiers` are the phrases of `main` that the claim leaves out.
+pub fn objection(
+    claim: &str,
+    evidence: &str,
+    main: &Passage,
+    qualifiers: &[String],
+    page: &Page,
+) -> Option<&'static str> {
     if changes_number(claim, evidence) {
         Some("the passages lack a number or date that the claim gives")
     } else if adds_name(claim, main, page) {
@@ -45,7 +51,7 @@ pub fn objection(claim: &str, evidence: &str, main: &Passage, page: &Page) -> Op
         Some("the passage hedges or sets a condition, and the claim leaves that out")
     } else if drops_plan(claim, &main.text) {
         Some("the passage speaks of a plan, and the claim of a fact")
-    } else if widens(claim, &main.text) || widens_subject(claim, &main.text) {
+    } else if widens(claim, &main.text) || widens_subject(claim, &main.text, qualifiers) {
         Some(DROPS_LIMIT)
     } else if main.stance == Stance::Quoted && !attributes(claim) {
         Some(IS_QUOTED)
@@ -151,10 +157,10 @@ fn drops_hedge(claim: &str, passage: &str) -> bool {
 }
 
 /// `Orders arrive overnight`, for `Orders over $50 arrive overnight`. A plural with no article speaks of them all.
-fn widens_subject(claim: &str, passage: &str) -> bool {
+fn widens_subject(claim: &str, passage: &str, qualifiers: &[String]) -> bool {
     let Some(subject) = words(claim).into_iter().next().filter(|word| word.ends_with('s')) else { return false };
-    let narrows = |qualifier: &String| spaced(passage).contains(&spaced(&format!("{subject} {qualifier}")));
-    omitted_qualifiers(claim, passage).iter().any(narrows)
+    let passage = spaced(passage);
+    qualifiers.iter().any(|qualifier| passage.contains(&spaced(&format!("{subject} {qualifier}"))))
 }
 
 /// `The law bans fireworks`, for `The proposed law bans fireworks`.

@@ -123,7 +123,7 @@ impl Hearing<'_> {
                 return Some(related(premise, format!("{PARTLY_BACKED}, and not: {clause}")));
             }
         }
-        for qualifier in &premise.qualifiers {
+        for qualifier in &self.question.qualifiers {
             if self.is_restricted_by(qualifier).await? {
                 let qualifier = doc::text::shortened(qualifier, MAX_NAMED_CHARS);
                 return Some(related(premise, format!("{DROPS_LIMIT}: {qualifier}")));

@@ -11,18 +11,18 @@ const OPENERS: [&str; 14] =
 pub fn omitted_qualifiers(claim: &str, passage: &str) -> Vec<String> {
     let claimed = terms(claim);
     let is_claimed = |word: &&str| terms(word).iter().any(|term| claimed.contains(term));
-    let states_claim = |clause: &&str| {
-        let given = terms(clause);
+    let states_claim = |segment: &&str| {
+        let given = terms(segment);
         claimed.iter().all(|term| given.contains(term))
     };
-    let clauses: Vec<&str> = clauses(passage).collect();
+    let segments = segments(passage);
     let mut qualifiers = Vec::new();
-    for (index, clause) in clauses.iter().enumerate() {
-        let words: Vec<&str> = clause.split_whitespace().collect();
+    for (index, segment) in segments.iter().enumerate() {
+        let words: Vec<&str> = segment.split_whitespace().collect();
         let mut omitted: Vec<&[&str]> = words.split(is_claimed).collect();
-        // What stands before the claim's first word is about something else, unless it is a clause of its own beside the
-        // claim, as in `On Sundays, the ferry is free`.
-        let mut beside = clauses.iter().take(index + 2).skip(index.saturating_sub(1));
+        // What stands before the claim's first word is about something else, unless it is a segment of its own beside
+        // the claim, as in `On Sundays, the ferry is free`.
+        let mut beside = segments.iter().take(index + 2).skip(index.saturating_sub(1));
         if omitted.len() > 1 || !beside.any(states_claim) {
             omitted.remove(0);
         }
@@ -31,9 +31,9 @@ pub fn omitted_qualifiers(claim: &str, passage: &str) -> Vec<String> {
     qualifiers
 }
 
-/// A comma with no space after it is inside a number.
-fn clauses(passage: &str) -> impl Iterator<Item = &str> {
-    passage.trim_end_matches('.').split([';', '(', ')']).flat_map(|clause| clause.split(", "))
+/// What stands between commas, semicolons and brackets. A comma with no space after it is inside a number.
+fn segments(passage: &str) -> Vec<&str> {
+    passage.trim_end_matches('.').split([';', '(', ')']).flat_map(|segment| segment.split(", ")).collect()
 }
 
 /// A phrase that ends in a function word, as `on Linux and` does, runs on into what the claim has.

@@ -34,7 +34,7 @@ pub struct Excerpt {
 }
 
 impl Verdict {
-    pub fn new(status: Status, reason: impl Into<Cow<'static, str>>, evidence: Vec<Excerpt>) -> Self {
+    pub(crate) fn new(status: Status, reason: impl Into<Cow<'static, str>>, evidence: Vec<Excerpt>) -> Self {
         Self { status, reason: reason.into(), confidence: None, evidence }
     }
 
