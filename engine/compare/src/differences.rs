@@ -95,26 +95,34 @@ pub fn compare(versions: &[Vec<&Block>], sameness: Sameness) -> Comparison {
     // "5 minutes ago" may stand beside another comment in each version.
     moves.retain(|places| !is_furniture(&keys[0][places[0].row]));
     for places in &moves {
-        let is_in_first_place = |version: &usize| places[1..].iter().all(|place| place.source != *version);
-        for &position in places {
-            let Position { source, row } = position;
-            let text = &keys[source][row];
-            let section = heading_of(&sections[source][row]);
-            differences.push(Difference {
-                holders: if source == 0 {
-                    (0..versions.len()).filter(is_in_first_place).collect()
-                } else {
-                    vec![source]
-                },
-                is_partial: text.chars().count() > MAX_CONTEXT_CHARS,
-                after: keys[source][..row].last().map(|before| context(before)),
-                is_moved: true,
-                ..Difference::new(position, versions[source][row], context(text), section)
-            });
-        }
+        differences.extend(differences_of_move(places, versions, &keys, &sections));
     }
     differences.sort_by_key(|difference| difference.position);
     Comparison { shared: shared.len() - moves.len(), differences }
+}
+
+/// A difference for each of the `places` of a block that has moved.
+fn differences_of_move(
+    places: &[Position],
+    versions: &[Vec<&Block>],
+    keys: &[Vec<String>],
+    sections: &[Vec<Vec<&str>>],
+) -> Vec<Difference> {
+    let is_in_first_place = |version: &usize| places[1..].iter().all(|place| place.source != *version);
+    let mut differences = Vec::new();
+    for &position in places {
+        let Position { source, row } = position;
+        let text = &keys[source][row];
+        let holders = if source == 0 { (0..versions.len()).filter(is_in_first_place).collect() } else { vec![source] };
+        differences.push(Difference {
+            holders,
+            is_partial: text.chars().count() > MAX_CONTEXT_CHARS,
+            after: keys[source][..row].last().map(|before| context(before)),
+            is_moved: true,
+            ..Difference::new(position, versions[source][row], context(text), heading_of(&sections[source][row]))
+        });
+    }
+    differences
 }
 
 fn heading_of(path: &[&str]) -> Option<String> {

@@ -1,14 +1,20 @@
 //! Blocks that every version has, but not in the same order. Two prices that swap places are such blocks.
 
-use doc::diff::diff;
+use doc::diff::{Diff, diff};
 
 use crate::{Group, Position};
 
 /// For each of the `shared` groups that has moved, its place in the first version and in each that has it elsewhere.
 pub fn moves(keys: &[Vec<String>], sections: &[Vec<Vec<&str>>], shared: &[Group]) -> Vec<Vec<Position>> {
+    if shared.is_empty() {
+        return Vec::new();
+    }
     // With its section, so that text which has gone to another one does not seem to move the heading between them.
     let placed = |version: usize| keys[version].iter().zip(&sections[version]).collect::<Vec<_>>();
-    let changes: Vec<_> = (0..keys.len()).map(|version| diff(&placed(0), &placed(version))).collect();
+    let first = placed(0);
+    // By version: what has changed since the first.
+    let mut changes = vec![Diff::default()];
+    changes.extend((1..keys.len()).map(|version| diff(&first, &placed(version))));
     let mut moves = Vec::new();
     for group in shared {
         let origin = group.first();
