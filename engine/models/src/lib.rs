@@ -21,6 +21,7 @@ mod network;
 mod queue;
 mod supply;
 mod tasks;
+mod threads;
 mod tokenizer;
 
 pub use catalog::{MODELS, Model, Set};
@@ -28,3 +29,4 @@ pub use language::Language;
 pub use queue::Turn;
 pub use supply::{Condition, Unavailable};
 pub use tasks::{Embedder, Embedding, Entailer, Entailment, Models, Reranker};
+pub use threads::blocking;

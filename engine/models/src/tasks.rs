@@ -185,7 +185,7 @@ impl Embedder {
     }
 
     /// The embedding of `text`, if it is remembered.
-    pub fn cached(&self, text: &str) -> Option<Embedding> {
+    fn cached(&self, text: &str) -> Option<Embedding> {
         let key = self.key(text);
         self.cache.lock().expect("no panic while locked").get(&key).cloned()
     }
@@ -223,10 +223,6 @@ pub struct Entailment {
 pub struct Entailer(Runner);
 
 impl Entailer {
-    pub fn model(&self) -> &'static Model {
-        self.0.network.model
-    }
-
     /// What each premise says of its hypothesis, the first pairs first. A pair of more than 512 tokens is neutral,
     /// since the part that is not read could deny the rest. One that the deadline cuts off gives `None`.
     pub async fn entail(&self, pairs: Vec<(String, String)>, turn: Turn) -> Vec<Option<Entailment>> {

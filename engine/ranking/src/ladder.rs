@@ -3,11 +3,11 @@
 use doc::BlockKind;
 use fit::rank::{self, Relevance};
 use fit::{Passage, Ranker};
-use models::{Condition, Embedder, Language, Models, Reranker, Set, Turn, Unavailable};
+use models::{Condition, Embedder, Language, Models, Reranker, Set, Turn, Unavailable, blocking};
 
 use crate::evidence::{Calibration, ENGLISH, MULTILINGUAL, Signals};
 use crate::reading::{embedded_text, language_of};
-use crate::{Known, Method, Passages, Policy, Ranking, Request, Shortfall, computed};
+use crate::{Known, Method, Passages, Policy, Ranking, Request, Shortfall};
 
 /// With a passage this likely after the embeddings, nothing is reread.
 const CLEAR_PROBABILITY: f32 = 0.8;
@@ -18,7 +18,7 @@ const NEARNESS: f32 = 0.5;
 pub async fn rank(models: &Models, request: &Request, passages: Passages, known: Option<Known>) -> Ranking {
     let question = request.question.clone();
     let shared = passages.clone();
-    let by_words = computed(move || by_words(&question, &shared)).await;
+    let by_words = blocking(move || by_words(&question, &shared)).await;
     if request.stops_at_words(|| rank::is_clear(&request.question, &by_words)) {
         return Ranking { relevance: by_words, method: Method::default() };
     }

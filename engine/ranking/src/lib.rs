@@ -19,8 +19,8 @@ use models::{Embedding, Model, Models, Set, Unavailable};
 use tokio::time::Instant;
 
 pub use self::ladder::{rank, rank_by_meaning};
-pub use self::pages::{PageRanking, passages, rank_pages};
-pub use self::reading::{embedded_text, language_of};
+pub use self::pages::{PageRanking, rank_pages};
+pub use self::reading::embedded_text;
 
 pub struct Request {
     pub question: String,
@@ -101,11 +101,3 @@ pub fn models_at_hand(models: &Models) -> Vec<String> {
 }
 
 type Passages = Arc<[Passage]>;
-
-/// Runs work that takes more than a moment off the threads that wait for I/O.
-async fn computed<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(result) => result,
-        Err(error) => std::panic::resume_unwind(error.into_panic()),
-    }
-}

@@ -8,14 +8,17 @@ use std::{
 };
 
 use net::{NetError, SettingError, Settings};
-use tokio::{fs, io::AsyncWriteExt, task::spawn_blocking};
+use tokio::{fs, io::AsyncWriteExt};
 use url::Url;
 
 use super::{
     Progress, RETRY_AFTER,
     folder::{Check, Folder, create_parent, verify},
 };
-use crate::catalog::{Model, Pin};
+use crate::{
+    catalog::{Model, Pin},
+    threads::blocking,
+};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 /// How long the hub may be silent. It is all that a machine whose packets are dropped waits.
@@ -161,13 +164,4 @@ async fn lock(path: &Path) -> io::Result<std::fs::File> {
     create_parent(path)?;
     let file = std::fs::File::options().create(true).write(true).truncate(false).open(path)?;
     blocking(move || file.lock().map(|()| file)).await
-}
-
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and this task with it.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }

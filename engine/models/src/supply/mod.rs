@@ -19,11 +19,12 @@ use rustc_hash::FxHashMap;
 pub use self::folder::Condition;
 use self::{
     folder::{Check, Folder},
-    hub::{Hub, blocking},
+    hub::Hub,
 };
 use crate::{
     catalog::{Model, Pin, Set},
     network::Network,
+    threads::blocking,
 };
 
 /// How long a failure to get a model stands, unless its files change.
