@@ -4,7 +4,7 @@ use std::{cell::LazyCell, ops::Range, sync::Arc};
 
 use doc::{Block, BlockKind, Divided, Grain, Unit, UnitKind};
 
-use crate::Selection;
+use crate::{Selection, answer::owns_blocks};
 
 /// A longer sentence would drown the items that it introduces.
 const MAX_LEAD_IN_BYTES: usize = 200;
@@ -60,8 +60,7 @@ pub fn passages(pages: &[&Selection], max_bytes: usize) -> Vec<Passage> {
     let mut passages = Vec::new();
     for (source, selection) in pages.iter().enumerate() {
         let page = &*selection.page;
-        let title =
-            |index| (page.is_heading(index) || page.is_entry(index)).then(|| Arc::<str>::from(page.title(index)));
+        let title = |index| owns_blocks(page, index).then(|| Arc::<str>::from(page.title(index)));
         let titles: Vec<_> = (0..page.blocks.len()).map(title).collect();
         let mut lead_in = None;
         for (index, block) in page.blocks.iter().enumerate() {

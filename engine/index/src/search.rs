@@ -31,12 +31,11 @@ const OVERSAMPLING: usize = 6;
 const MIN_SHARING_PAGES: u32 = 4;
 const SHARED_WEIGHT: f32 = 0.75;
 
-const HIT_COLUMNS: &str = "id, page, block, start, end, headings, text, text_hash, role, is_prose,
+const HIT_COLUMNS: &str = "page, block, start, end, headings, text, text_hash, role, is_prose,
     (SELECT count FROM texts WHERE texts.text_hash = passages.text_hash)";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
-    pub id: i64,
     /// For [`Snapshot::page`].
     pub page: i64,
     pub block: usize,
@@ -199,20 +198,19 @@ impl Snapshot {
 
     fn hit(&self, row: &Row) -> rusqlite::Result<Hit> {
         let number = |column: usize| row.get::<_, u32>(column).map(|number| number as usize);
-        let role: Role = row.get(8)?;
+        let role: Role = row.get(7)?;
         let mut weight = role.weight(self.wants_changes);
-        if row.get::<_, u32>(10)? >= MIN_SHARING_PAGES {
+        if row.get::<_, u32>(9)? >= MIN_SHARING_PAGES {
             weight *= SHARED_WEIGHT;
         }
         Ok(Hit {
-            id: row.get(0)?,
-            page: row.get(1)?,
-            block: number(2)?,
-            bytes: number(3)?..number(4)?,
-            headings: row.get_ref(5)?.as_str()?.lines().map(str::to_owned).collect(),
-            text: row.get(6)?,
-            text_hash: row.get(7)?,
-            is_prose: row.get(9)?,
+            page: row.get(0)?,
+            block: number(1)?,
+            bytes: number(2)?..number(3)?,
+            headings: row.get_ref(4)?.as_str()?.lines().map(str::to_owned).collect(),
+            text: row.get(5)?,
+            text_hash: row.get(6)?,
+            is_prose: row.get(8)?,
             is_listing: role == Role::Listing,
             weight,
         })

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The fact that names the model which made the vectors.
-pub(crate) const MODEL: &str = "model";
+const MODEL: &str = "model";
 /// A sentence or a row can be longer than a passage should be. Its start is embedded.
 const MAX_EMBEDDED_BYTES: usize = 600;
 /// Enough of a page to tell its language by.
@@ -31,7 +31,7 @@ pub struct Unembedded {
 impl Index {
     /// Drops the vectors of any other model.
     pub fn use_model(&self, model: &str) -> Result<()> {
-        if self.fact::<String>(MODEL)?.as_deref() == Some(model) {
+        if self.model()?.as_deref() == Some(model) {
             return Ok(());
         }
         self.write(|db| {

@@ -80,7 +80,7 @@ pub fn texts_among<E>(
     texts: &[impl AsRef<str>],
     idf: impl Fn(&str) -> Result<f32, E>,
 ) -> Result<Vec<Relevance>, E> {
-    let query = Query::new(query, Language::of([query].into_iter().chain(texts.iter().map(AsRef::as_ref))));
+    let query = query_for(query, texts);
     let found = find_all(&query, texts);
     let mut weights = weights(&query, &found);
     for ((weight, term), word) in weights.iter_mut().zip(&query.terms).zip(query.spellings()) {
@@ -110,7 +110,7 @@ pub(crate) struct Bm25 {
 
 impl Bm25 {
     pub fn new(query: &str, texts: &[impl AsRef<str>]) -> (Self, Vec<Relevance>) {
-        let query = Query::new(query, Language::of([query].into_iter().chain(texts.iter().map(AsRef::as_ref))));
+        let query = query_for(query, texts);
         let found = find_all(&query, texts);
         let ranker = Self { weights: weights(&query, &found), query };
         let relevance = ranker.score(texts, &found, &ranker.weights);
@@ -147,6 +147,11 @@ impl Bm25 {
         };
         texts.iter().zip(found).map(|(text, found)| relevance(text.as_ref().len(), found)).collect()
     }
+}
+
+/// The query's terms, in the language that it and the texts are mostly in.
+fn query_for(query: &str, texts: &[impl AsRef<str>]) -> Query {
+    Query::new(query, Language::of([query].into_iter().chain(texts.iter().map(AsRef::as_ref))))
 }
 
 /// Each term's weight times its IDF, and then the same for the phrase that each term starts.

@@ -94,7 +94,7 @@ fn list_tokens(list: &[impl Serialize]) -> usize {
 }
 
 /// Cuts a list from its end to fit `room`, and returns its tokens.
-pub fn truncate(list: &mut Vec<impl Serialize>, room: usize) -> usize {
+fn truncate(list: &mut Vec<impl Serialize>, room: usize) -> usize {
     list.truncate(largest(list.len(), |length| list_tokens(&list[..length]) <= room));
     list_tokens(list)
 }
