@@ -214,9 +214,7 @@ impl<'a> Section<'a> {
             match runs {
                 // The same words, in other blocks or other markup.
                 None if self.sameness == Sameness::VisibleText => {}
-                None => {
-                    differences.push(Difference { is_partial: key.len() > MAX_DIFFERENCE_BYTES, ..shortened(whole()) })
-                }
+                None => differences.push(shortened(whole())),
                 Some(_) if key.len() <= MAX_PIECE_BYTES => differences.push(whole()),
                 Some(runs) if runs == [self.spans[&position].clone()] => differences.push(shortened(whole())),
                 Some(runs) => differences.extend(runs.into_iter().map(|run| self.part(position, run))),
@@ -290,7 +288,8 @@ impl<'a> Section<'a> {
 }
 
 fn shortened(difference: Difference) -> Difference {
-    Difference { text: doc::text::shortened(&difference.text, 2 * MAX_DIFFERENCE_BYTES), ..difference }
+    let text = doc::text::shortened(&difference.text, 2 * MAX_DIFFERENCE_BYTES);
+    Difference { is_partial: text != difference.text, text, ..difference }
 }
 
 /// For each piece of each version, the versions that have it in the same order.

@@ -60,6 +60,17 @@ fn each_change_in_one_very_long_line_is_shown() {
 }
 
 #[test]
+fn a_block_is_partial_only_if_it_was_cut() {
+    let sparse = format!("```\nstart{}end\n```", "\n".repeat(5000));
+    let found = differences(&[&[sparse.as_str()], &["Gone."]], Sameness::Markdown);
+    assert!(found[0].is_partial && !found[0].text.contains("end"));
+
+    let code = |language: &str| format!("```{language}\n{}```", "echo tide\n".repeat(300));
+    let found = differences(&[&[code("sh").as_str()], &[code("bash").as_str()]], Sameness::Markdown);
+    assert!(!found[0].is_partial && found[0].text == code("sh"));
+}
+
+#[test]
 fn text_under_another_heading_differs_but_a_renamed_heading_is_one_difference() {
     let safe = ["## Safe", "Water", "## Poison", "Bleach"];
     let found = differences(&[&safe, &["## Safe", "Bleach", "## Poison", "Water"]], Sameness::VisibleText);
