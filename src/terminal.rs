@@ -20,6 +20,15 @@ pub fn say(text: impl Display) -> Result<(), Stop> {
     })
 }
 
+/// The same for a command whose exit code is its verdict. A closed pipe must not turn a failure into exit 0, so the
+/// command goes on.
+pub fn say_verdict(text: impl Display) -> Result<(), Stop> {
+    match say(text) {
+        Err(Stop::Quiet) => Ok(()),
+        written => written,
+    }
+}
+
 /// Writes a line to stderr.
 pub fn complain(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", harmless(&text.to_string()));

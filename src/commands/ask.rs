@@ -61,7 +61,7 @@ impl Ask {
         };
         let reply = Json::from(reply);
         if self.json {
-            terminal::say(&reply)?;
+            terminal::say_verdict(&reply)?;
         } else {
             self.print(&reply)?;
         }

@@ -45,7 +45,7 @@ impl Call {
         let tracer = if self.trace { Some(Arc::new(trace) as _) } else { None };
         let reply = toolbox.call(&tool, arguments, caller, tracer).await;
         let succeeded = reply["ok"] == true;
-        terminal::say(Json::from(reply))?;
+        terminal::say_verdict(Json::from(reply))?;
         toolbox.services.background.finished().await;
         self.recording.finish(&transport)?;
         Ok(exit_code(succeeded))

@@ -26,9 +26,9 @@ impl Doctor {
                 Health::Absent => "-",
                 Health::Broken => "BROKEN",
             };
-            terminal::say(format_args!("{mark:<7}{part:<13}{state}"))?;
+            terminal::say_verdict(format_args!("{mark:<7}{part:<13}{state}"))?;
             if let Some(fix) = fix {
-                terminal::say(format_args!("{:20}{fix}", ""))?;
+                terminal::say_verdict(format_args!("{:20}{fix}", ""))?;
             }
         }
         Ok(exit_code(findings.iter().all(|finding| finding.health != Health::Broken)))

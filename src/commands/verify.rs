@@ -98,7 +98,7 @@ fn report(replies: Vec<Object>) -> Outcome {
             return Err(Stop::usage(reply["failure"]["message"].as_str().unwrap_or_default()));
         }
         verified &= reply["verified"] == true;
-        terminal::say(reply)?;
+        terminal::say_verdict(reply)?;
     }
     Ok(exit_code(verified))
 }
