@@ -134,30 +134,37 @@ impl Read {
     }
 }
 
-/// What the Markdown alone does not say.
+/// Says on stderr what the Markdown alone does not.
 pub fn remark(source: &str, reply: &Json) {
+    for line in remarks(source, reply) {
+        terminal::complain(line);
+    }
+}
+
+fn remarks(source: &str, reply: &Json) -> Vec<String> {
     let text = |pointer| reply.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
+    let mut notes = Vec::new();
     if reply["ok"] == false {
         let code = text("/failure/code");
         let message = text("/failure/message");
         let next = text("/agentMeta/decisions/0/reason");
-        terminal::complain(format_args!("occamflow: {source}: {code}: {message}\n  {next}"));
+        notes.push(format!("{code}: {message}\n  {next}"));
     }
     if reply["compile"]["truncated"] == true {
-        let dropped = &reply["compile"]["omitted"]["tokensDropped"];
-        terminal::complain(format_args!("occamflow: {source}: {dropped} tokens were left out"));
+        notes.push(format!("{} tokens were left out", reply["compile"]["omitted"]["tokensDropped"]));
     }
     if reply["focus"]["status"] == "miss" {
-        terminal::complain(format_args!("occamflow: {source}: nothing on the page matches the focus or fragment"));
+        notes.push("nothing on the page matches the focus or fragment".to_owned());
     }
     for more in reply["more"].as_array().into_iter().flatten() {
-        let label = &more["label"];
         let way = more.get("url").unwrap_or(&more["action"]);
-        terminal::complain(format_args!("occamflow: {source}: the page holds more: {label}, by {way}"));
+        notes.push(format!("the page holds more: {}, by {way}", more["label"]));
     }
     for warning in reply["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str) {
-        terminal::complain(format_args!("occamflow: {source}: warning: {warning}"));
+        notes.push(format!("warning: {warning}"));
     }
+    let source = runtime::without_password(source);
+    notes.iter().map(|note| format!("occamflow: {source}: {note}")).collect()
 }
 
 enum Page {
@@ -240,4 +247,15 @@ fn is_address(source: &str) -> bool {
     let ends_like_a_file =
         |url: Url| url.host_str().and_then(|host| host.rsplit('.').next()).is_some_and(is_file_ending);
     source.contains("://") || runtime::parse_url(source).is_ok_and(|url| !ends_like_a_file(url))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remark_leaves_out_the_password_of_its_url() {
+        let lines = remarks("http://ann:plum42@example.com/", &json!({"ok": true, "warnings": ["page_changed"]}));
+        assert_eq!(lines, ["occamflow: http://ann@example.com/: warning: page_changed"]);
+    }
 }
