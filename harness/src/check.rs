@@ -61,7 +61,9 @@ impl Checker<'_> {
             Test::Absent(absent) => subject.require(!absent, "to be absent"),
             Test::Equals(expected) => {
                 let expected = self.values.fill(expected)?;
-                let same_number = expected.is_number() && expected.as_f64() == subject.value.as_f64();
+                // 2 equals 2.0. Two integers are compared exactly, since floats cannot tell large ones apart.
+                let has_float = expected.is_f64() || subject.value.is_f64();
+                let same_number = has_float && expected.as_f64() == subject.value.as_f64();
                 subject.require(same_number || expected == *subject.value, shown(&expected))
             }
             Test::Field(name, inner) => {

@@ -57,6 +57,12 @@ async fn each_matcher_can_pass_and_can_fail() {
 }
 
 #[tokio::test]
+async fn large_integers_are_compared_exactly() {
+    let case = "[[step]]\ntool = 'echo'\nargs.id = 9007199254740993\nexpect.id = 9007199254740992";
+    assert_results(Verdict::Failed, &[(case, "`id` is not as expected")]).await;
+}
+
+#[tokio::test]
 async fn a_failure_shows_file_line_expected_and_actual() {
     let case =
         "about = 'Echoes.'\n[[step]]\ntool = 'echo'\nargs.a.b = 'left'\n[step.expect]\na.length = 1\na.b = 'right'";
