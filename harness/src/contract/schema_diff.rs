@@ -1,8 +1,8 @@
 //! Comparing two JSON Schemas. Arguments break a client when they allow less, and results when they allow more.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
     Impact,
@@ -169,8 +169,13 @@ impl Comparison<'_> {
     }
 
     fn opaque(&mut self, path: &str, keyword: &str, old: &Value, new: &Value) {
+        if old == new {
+            if definitions(self.old_root, old) != definitions(self.new_root, new) {
+                self.effect(Effect::Replaces, path, &format!("{keyword} refers to a definition that differs"));
+            }
+            return;
+        }
         let effect = match (old, new) {
-            _ if old == new => return,
             (Value::Null, _) => Effect::Narrows,
             (_, Value::Null) => Effect::Widens,
             _ => Effect::Replaces,
@@ -256,8 +261,30 @@ fn dereference(root: &Value, schema: &Value) -> Option<Value> {
     if let Some([only]) = schema["allOf"].as_array().map(Vec::as_slice) {
         return Some(merged(only, schema, &["allOf"]));
     }
-    let target = root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)?;
+    let target = target_of(root, schema["$ref"].as_str()?)?;
     Some(merged(target, schema, &["$ref"]))
+}
+
+/// What a local reference such as `#/$defs/node` points to.
+fn target_of<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(reference.strip_prefix('#')?)
+}
+
+/// Every definition that a value refers to, directly or through another, by its reference.
+fn definitions<'a>(root: &'a Value, value: &'a Value) -> BTreeMap<&'a str, &'a Value> {
+    let mut found = BTreeMap::new();
+    let mut unvisited = vec![value];
+    while let Some(value) = unvisited.pop() {
+        if let Some(reference) = value["$ref"].as_str()
+            && let Some(target) = target_of(root, reference)
+            && found.insert(reference, target).is_none()
+        {
+            unvisited.push(target);
+        }
+        unvisited.extend(value.as_array().into_iter().flatten());
+        unvisited.extend(value.as_object().into_iter().flat_map(Map::values));
+    }
+    found
 }
 
 fn choices(schema: &Value) -> Option<&Vec<Value>> {
@@ -350,6 +377,13 @@ mod tests {
         ] {
             assert_eq!(compare(Role::Input, &old, &new), []);
         }
+    }
+
+    #[test]
+    fn a_definition_is_compared_behind_an_opaque_keyword() {
+        let tuple = |kind: &str| json!({"prefixItems": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"type": kind}}});
+        assert!(breaks(Role::Input, &tuple("string"), &tuple("number")));
+        assert!(!breaks(Role::Input, &tuple("string"), &tuple("string")));
     }
 
     #[test]
