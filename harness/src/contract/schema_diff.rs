@@ -310,7 +310,14 @@ fn merged(inner: &Value, outer: &Value, except: &[&str]) -> Value {
             continue;
         }
         match (keywords.entry(keyword).or_insert(value.clone()), value) {
-            (Value::Array(names), Value::Array(more)) if keyword == "required" => names.extend(more.clone()),
+            (Value::Array(names), Value::Array(more)) if keyword == "required" => {
+                // With repeats, a schema that refers to itself would grow each time that it is spelled out.
+                for name in more {
+                    if !names.contains(name) {
+                        names.push(name.clone());
+                    }
+                }
+            }
             (Value::Object(fields), Value::Object(more)) if keyword == "properties" => {
                 for (name, schema) in more {
                     fields.entry(name).or_insert(schema.clone());
@@ -384,6 +391,12 @@ mod tests {
         let tuple = |kind: &str| json!({"prefixItems": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"type": kind}}});
         assert!(breaks(Role::Input, &tuple("string"), &tuple("number")));
         assert!(!breaks(Role::Input, &tuple("string"), &tuple("string")));
+    }
+
+    #[test]
+    fn a_schema_that_only_refers_to_itself_is_compared_once() {
+        let endless = json!({"$ref": "#", "required": ["a"]});
+        assert_eq!(compare(Role::Input, &endless, &endless), []);
     }
 
     #[test]
