@@ -4,11 +4,16 @@ use std::{
     borrow::Cow,
     fmt::Display,
     io::{self, IsTerminal, Write},
+    time::Duration,
 };
 
+use indicatif::{ProgressBar, ProgressStyle};
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
 use crate::commands::Stop;
+
+/// How often a progress bar is brought up to date.
+pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Writes a line to stdout.
 pub fn say(text: impl Display) -> Result<(), Stop> {
@@ -37,6 +42,11 @@ pub fn complain(text: impl Display) {
 /// `1 page`, or `2 pages`.
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
     if count == N::from(1) { format!("1 {noun}") } else { format!("{count} {noun}s") }
+}
+
+/// Drawn only if stderr is a terminal, and cleared when it is dropped.
+pub fn progress_bar(template: &str) -> ProgressBar {
+    ProgressBar::no_length().with_style(ProgressStyle::with_template(template).expect("a valid template"))
 }
 
 /// Shows a mistake in a file at its line, on stderr.

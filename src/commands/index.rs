@@ -1,7 +1,7 @@
 use std::{process::ExitCode, sync::Arc, time::Duration};
 
 use flow::Failure;
-use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, HumanDuration};
 use runtime::{
     Caller, Grants, Settings, Toolbox,
     sites::{SiteIndex, Status, Wanted, index_failure, names_of},
@@ -11,11 +11,14 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::{Outcome, Stop, exit_code, open_toolbox};
-use crate::{catalog::Catalog, terminal};
+use crate::{
+    catalog::Catalog,
+    terminal::{self, PROGRESS_INTERVAL},
+};
 
 pub const DAY_S: u64 = 86_400;
 const DEFAULT_MAX_PAGES: u32 = 1000;
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+const PROGRESS_TEMPLATE: &str = "{msg} {wide_bar} {human_pos}/{human_len} pages";
 
 /// The indexes that `ask` and occam_ask answer from
 #[derive(clap::Subcommand)]
@@ -113,7 +116,7 @@ async fn refresh(root: &Url, toolbox: &Arc<Toolbox>) -> Result<bool, Failure> {
 async fn complete(wanted: Wanted, grants: Grants, toolbox: &Arc<Toolbox>) -> Result<bool, Failure> {
     let caller = Caller::CommandLine(Arc::new(grants));
     let site = fetch_pages(&wanted, toolbox, &caller).await?;
-    let bar = progress_bar("embedding");
+    let bar = terminal::progress_bar(PROGRESS_TEMPLATE).with_message("embedding");
     let mut embedding = std::pin::pin!(site.finish_embedding());
     let embedded = loop {
         if let Ok(embedded) = tokio::time::timeout(PROGRESS_INTERVAL, &mut embedding).await {
@@ -142,7 +145,7 @@ async fn complete(wanted: Wanted, grants: Grants, toolbox: &Arc<Toolbox>) -> Res
 /// Waits, with a progress bar, until every page is searchable by its words.
 pub async fn fetch_pages(wanted: &Wanted, toolbox: &Arc<Toolbox>, caller: &Caller) -> Result<SiteIndex, Failure> {
     let mut filling = wanted.open(toolbox, caller).await?;
-    let bar = progress_bar("reading");
+    let bar = terminal::progress_bar(PROGRESS_TEMPLATE).with_message("reading");
     while !filling.wait(Some(Instant::now() + PROGRESS_INTERVAL), Duration::MAX).await? {
         if !bar.is_hidden()
             && let Ok(status) = filling.site.status().await
@@ -167,10 +170,4 @@ fn summary(status: &Status) -> String {
         summary += &format!(", {count} {what}");
     }
     summary + &format!(", {} old", HumanDuration(Duration::from_secs(status.age_s)))
-}
-
-/// Drawn only if stderr is a terminal, and cleared when it is dropped.
-fn progress_bar(doing: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} pages");
-    ProgressBar::no_length().with_style(style.expect("a valid template")).with_message(doing)
 }

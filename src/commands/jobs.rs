@@ -5,12 +5,11 @@ use std::{
     io::{BufRead, BufReader},
     path::PathBuf,
     sync::Arc,
-    time::Duration,
 };
 
 use flow::{Object, object};
 use futures_util::FutureExt;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use jobs::{Cluster, Counts, Ending, Job, JobError, Ledger, SavedPages, Visit, Work, crawl::Limits, manifest::Part};
 use net::Transport;
 use runtime::{
@@ -29,12 +28,11 @@ use super::{
 };
 use crate::{
     catalog::Catalog,
-    terminal::{self, counted},
+    terminal::{self, PROGRESS_INTERVAL, counted},
 };
 
 /// The shell's code for Ctrl-C.
 const INTERRUPTED: u8 = 130;
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Read a list of URLs, or saved pages, into DIR/*.jsonl; run it again to resume
 #[derive(clap::Args)]
@@ -344,14 +342,12 @@ fn first_failure(ledger: &Ledger) -> Option<String> {
     Some(format!("{}: {}", failure["code"].as_str()?, failure["message"].as_str()?))
 }
 
-/// Drawn only if stderr is a terminal.
 fn progress_bar(unit: Unit) -> ProgressBar {
-    let style = ProgressStyle::with_template(match unit {
+    terminal::progress_bar(match unit {
         Unit::Urls => "{wide_bar} {human_pos}/{human_len}, {msg}, {eta} left",
         // How many pages a file holds is only known at its end.
         Unit::Files => "{spinner} {human_pos} pages from {human_len} files, {per_sec}",
-    });
-    ProgressBar::no_length().with_style(style.expect("a valid template"))
+    })
 }
 
 async fn show_progress(bar: &ProgressBar, ledger: &Ledger) -> std::convert::Infallible {

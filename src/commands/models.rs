@@ -1,7 +1,6 @@
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressStyle};
 use models::{Condition, MODELS, Model, Models, Set, Unavailable};
 use runtime::{Finding, Settings};
 
@@ -57,8 +56,9 @@ impl ModelsCommand {
 
 /// With a progress bar, where stderr is a terminal.
 pub async fn pull(models: &Models, model: &'static Model) -> Result<(), Unavailable> {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left");
-    let bar = ProgressBar::new(model.bytes()).with_style(style.expect("a valid template")).with_message(model.name);
+    let bar = terminal::progress_bar("{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes}, {eta} left");
+    bar.set_length(model.bytes());
+    bar.set_message(model.name);
     let outcome = models.pull(model, |bytes| bar.set_position(bytes)).await;
     bar.finish_and_clear();
     outcome
