@@ -11,10 +11,12 @@ use include_dir::{Dir, include_dir};
 use runtime::{SettingError, Settings};
 use serde::Deserialize;
 
+use crate::terminal;
+
 static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/specs");
 
 /// Each lists the tools of those before it too.
-pub const PROFILES: [&str; 4] = ["reader", "researcher", "auditor", "full"];
+const PROFILES: [&str; 4] = ["reader", "researcher", "auditor", "full"];
 /// Kept for built-in tools, so that a user's spec can never be taken for one, nor clash with a later one.
 const BUILT_IN_PREFIX: &str = "occam_";
 const MAX_SPEC_BYTES: u64 = 1 << 20;
@@ -23,15 +25,6 @@ const MAX_SPEC_BYTES: u64 = 1 << 20;
 pub enum Fault {
     Unreadable(PathBuf, String),
     Mistake(Mistake),
-}
-
-impl Fault {
-    pub fn show(&self) {
-        match self {
-            Self::Unreadable(path, cause) => crate::terminal::complain(format_args!("{}: {cause}", path.display())),
-            Self::Mistake(mistake) => crate::terminal::explain(mistake),
-        }
-    }
 }
 
 pub struct Catalog {
@@ -127,6 +120,16 @@ impl Catalog {
 
     fn note_mistakes(&mut self, mistakes: impl IntoIterator<Item = Mistake>) {
         self.faults.extend(mistakes.into_iter().map(Fault::Mistake));
+    }
+
+    /// Writes each fault to stderr.
+    pub fn show_faults(&self) {
+        for fault in &self.faults {
+            match fault {
+                Fault::Unreadable(path, cause) => terminal::complain(format_args!("{}: {cause}", path.display())),
+                Fault::Mistake(mistake) => terminal::explain(mistake),
+            }
+        }
     }
 
     /// `None` after adding the spec's mistakes to the faults.

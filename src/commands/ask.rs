@@ -43,7 +43,7 @@ impl Ask {
         let caller = Caller::CommandLine(Arc::new(Grants::typing([self.url.as_str()])));
         let question = self.question.join(" ");
         let max_pages = self.limit.max_pages;
-        // Nothing goes on behind a command that has ended, so it waits for all pages.
+        // Indexing cannot go on in the background once the command ends, so it waits for all pages.
         let wanted =
             Wanted { url: self.url.clone(), focus_query: Some(question.clone()), max_age_s: self.max_age, max_pages };
         let reply = match index::fetch_pages(&wanted, &toolbox, &caller).await {

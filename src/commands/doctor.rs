@@ -1,10 +1,7 @@
 use runtime::{Finding, Health, Services, SettingError, Settings};
 
 use super::{Outcome, exit_code};
-use crate::{
-    catalog::{Catalog, Fault},
-    terminal,
-};
+use crate::{catalog::Catalog, terminal};
 
 /// Check the settings, specs, state, key, browser, providers and models, and say how to fix each
 #[derive(clap::Args)]
@@ -41,7 +38,7 @@ async fn examine(settings: Settings) -> Result<Vec<Finding>, SettingError> {
     let services = Services::new(settings)?;
 
     let plans = catalog.plans(|_| true);
-    catalog.faults.iter().for_each(Fault::show);
+    catalog.show_faults();
     let listed = plans.iter().filter(|plan| is_listed(&plan.header)).count();
     let specs = match catalog.faults.len() {
         0 => Finding::working("specs", format_args!("a server lists {listed} of {} tools", plans.len())),

@@ -41,10 +41,7 @@ use runtime::{Services, SettingError, Settings, Toolbox};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::{
-    catalog::{Catalog, Fault},
-    terminal,
-};
+use crate::{catalog::Catalog, terminal};
 
 /// The web reader for AI agents: a URL in, signed Markdown within an exact token budget out.
 #[derive(Parser)]
@@ -225,6 +222,6 @@ fn open_toolbox_on(
     wanted: impl Fn(&Header) -> bool,
 ) -> Result<Arc<Toolbox>, Stop> {
     let plans = catalog.plans(wanted);
-    catalog.faults.iter().for_each(Fault::show);
+    catalog.show_faults();
     Ok(Toolbox::new(Services::with_transport(settings, transport)?, catalog.library.clone(), plans))
 }

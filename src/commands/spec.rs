@@ -10,7 +10,7 @@ use runtime::Settings;
 
 use super::{Outcome, Stop, exit_code};
 use crate::{
-    catalog::{Catalog, Fault},
+    catalog::Catalog,
     terminal::{self, counted},
 };
 
@@ -72,7 +72,7 @@ fn new(catalog: &mut Catalog, name: &str, folder: &Path) -> Outcome {
     let text = TEMPLATE.replace("\"NAME\"", &toml::Value::from(name).to_string());
     catalog.faults.clear();
     if !file.exists() && catalog.add_text(&file, &text).and_then(|spec| catalog.check(&spec)).is_none() {
-        catalog.faults.iter().for_each(Fault::show);
+        catalog.show_faults();
         return Err(Stop::usage("choose another name"));
     }
     let written = std::fs::create_dir_all(folder).and_then(|()| File::create_new(&file)?.write_all(text.as_bytes()));
@@ -94,7 +94,7 @@ fn check(catalog: &mut Catalog, paths: &[PathBuf]) -> Outcome {
         paths.iter().flat_map(|path| catalog.add_path(path)).collect()
     };
     let sound = specs.iter().filter(|spec| catalog.check(spec).is_some()).count();
-    catalog.faults.iter().for_each(Fault::show);
+    catalog.show_faults();
     match (sound, catalog.faults.len()) {
         (0, 0) => return Err(Stop::usage("no *.toml file was found")),
         (_, 0) => terminal::say(format_args!("{}, no mistakes", counted(sound, "spec")))?,
@@ -111,7 +111,7 @@ fn graph(catalog: &mut Catalog, name: &str, format: Format) -> Outcome {
     }
     let spec = catalog.library.spec(name).cloned().or_else(|| catalog.add_file(Path::new(name)));
     let Some(plan) = spec.and_then(|spec| catalog.check(&spec)) else {
-        catalog.faults.iter().for_each(Fault::show);
+        catalog.show_faults();
         return Ok(ExitCode::FAILURE);
     };
     let drawing = match format {

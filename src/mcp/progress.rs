@@ -20,17 +20,22 @@ const INTERVAL: Duration = Duration::from_millis(500);
 pub struct Progress<'a> {
     peer: &'a Peer<RoleServer>,
     token: Option<ProgressToken>,
-    message: Arc<Mutex<String>>,
+    /// The node that finished last; empty until one has.
+    last_node: Arc<Mutex<String>>,
 }
 
 impl<'a> Progress<'a> {
     pub fn new(context: &'a RequestContext<RoleServer>) -> Self {
-        Self { peer: &context.peer, token: context.meta.get_progress_token(), message: Arc::default() }
+        Self { peer: &context.peer, token: context.meta.get_progress_token(), last_node: Arc::default() }
     }
 
     pub fn observer(&self) -> Option<Observer> {
-        let message = self.token.as_ref().map(|_| self.message.clone())?;
-        Some(Arc::new(move |passage: Passage| *message.lock().expect("no panic while locked") = passage.node))
+        if self.token.is_some() {
+            let last_node = self.last_node.clone();
+            Some(Arc::new(move |passage: Passage| *last_node.lock().expect("no panic while locked") = passage.node))
+        } else {
+            None
+        }
     }
 
     pub async fn report(&self) -> Infallible {
@@ -39,7 +44,7 @@ impl<'a> Progress<'a> {
         loop {
             tokio::time::sleep(INTERVAL).await;
             count += 1.0;
-            let message = match self.message.lock().expect("no panic while locked").as_str() {
+            let message = match self.last_node.lock().expect("no panic while locked").as_str() {
                 "" => "started".to_owned(),
                 node => format!("finished {node}"),
             };
