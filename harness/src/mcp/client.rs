@@ -21,6 +21,7 @@ use tokio::{
 
 use super::{
     ClientError, Endpoint, Host, Link, META_CAPABILITIES, META_SERVER, META_VERSION, METHOD_NOT_FOUND, Reply, Version,
+    error::Result,
     inbox::Inbox,
     protocol::{self, Part},
     schema::Schema,
@@ -31,8 +32,6 @@ use super::{
 const MAX_OUTPUT_WAIT: Duration = Duration::from_millis(200);
 /// How often a server may answer one request with more questions.
 const MAX_ROUNDS: usize = 32;
-
-type Result<T, E = ClientError> = std::result::Result<T, E>;
 
 /// What a client says of itself.
 #[derive(Debug, Clone, Default)]

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 
+pub type Result<T, E = ClientError> = std::result::Result<T, E>;
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum ClientError {
     #[error("cannot start the server `{program}`: {cause}")]

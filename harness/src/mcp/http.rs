@@ -22,7 +22,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{ClientError, META_VERSION};
+use super::{ClientError, META_VERSION, error::Result};
 use crate::problem::shown;
 
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -34,8 +34,6 @@ const MAX_REDIRECTS: usize = 5;
 const RECONNECT_DELAY: Duration = Duration::from_millis(250);
 /// How long requests are held back for the server's own stream to open. Some send no header before the first event.
 const MAX_LISTEN_WAIT: Duration = Duration::from_secs(1);
-
-type Result<T, E = ClientError> = std::result::Result<T, E>;
 
 pub struct Session {
     client: reqwest::Client,
@@ -159,7 +157,7 @@ impl Session {
     /// Whether the answer to `request` came before the stream ended.
     async fn read_events(&self, request: &Value, response: Response, position: &mut Position) -> Result<bool> {
         if !has_type(&response, EVENTS) {
-            let found = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or("none");
+            let found = content_type(&response).unwrap_or("none");
             return Err(ClientError::NotMcp(format!("an HTTP {} response of type {found}", response.status())));
         }
         let mut events = SseStream::new(Body::from(response));
@@ -286,9 +284,12 @@ fn header_text(value: &Value) -> String {
     }
 }
 
+fn content_type(response: &Response) -> Option<&str> {
+    response.headers().get(CONTENT_TYPE)?.to_str().ok()
+}
+
 fn has_type(response: &Response, wanted: &str) -> bool {
-    let found = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    found.is_some_and(|found| found.to_ascii_lowercase().starts_with(wanted))
+    content_type(response).is_some_and(|found| found.to_ascii_lowercase().starts_with(wanted))
 }
 
 async fn bytes(response: Response) -> Result<Vec<u8>> {

@@ -7,11 +7,10 @@ use tokio::sync::oneshot;
 
 use super::{
     ClientError, Host, METHOD_NOT_FOUND, Reply, Version,
+    error::Result,
     protocol::{self, Part},
 };
 use crate::problem::shown;
-
-type Result<T, E = ClientError> = std::result::Result<T, E>;
 
 struct Pending {
     method: String,
