@@ -4,6 +4,8 @@ use std::{fs, io::Read, path::Path};
 
 use flate2::read::GzDecoder;
 
+const MAX_GENERATED_PAGES: usize = 1000;
+
 /// An article of about 1 KB a section, inside a site's usual furniture. Other topics give other text.
 pub fn article(topic: &str, sections: usize) -> String {
     const THINGS: [&str; 7] = ["anchor", "bilge pump", "compass", "halyard", "rudder", "tide table", "winch"];
@@ -30,8 +32,9 @@ pub fn article(topic: &str, sections: usize) -> String {
     )
 }
 
-pub fn generated(count: usize) -> Vec<Vec<u8>> {
-    (0..count).map(|n| article(&format!("survey {n}"), 2 + n * 7 % 60).into_bytes()).collect()
+/// At most `limit` articles of mixed lengths.
+pub fn generated(limit: usize) -> Vec<Vec<u8>> {
+    (0..limit.min(MAX_GENERATED_PAGES)).map(|n| article(&format!("survey {n}"), 2 + n * 7 % 60).into_bytes()).collect()
 }
 
 /// At most `limit` pages, spread evenly over the folder.
