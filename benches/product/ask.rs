@@ -37,7 +37,7 @@ pub async fn run(bench: &Bench) {
     let url = site.url("/one/index.html");
     words(bench, &site, &url).await;
 
-    let product = with_models(bench);
+    let product = bench.product(&[("HF_HUB_OFFLINE", "1")]);
     let server = product.serve().await;
     let started = Instant::now();
     let first = ask(&server, &url, "how to read a file", json!({})).await;
@@ -93,7 +93,7 @@ async fn large(bench: &Bench, site: &Site, pages: &Pages, small: &Product, small
     }
     put(site, "/ten/", front);
     let url = site.url("/ten/");
-    let product = with_models(bench);
+    let product = bench.product(&[("HF_HUB_OFFLINE", "1")]);
     let mut add = product.command(&["index", "add", &url, "--max-pages", "100000"]);
     assert!(add.env("OCCAM_MODELS", "off").status().await.unwrap().success());
 
@@ -137,14 +137,6 @@ async fn settle(server: &Server, url: &str) -> Value {
         }
         tokio::time::sleep(Duration::from_secs(2)).await;
     }
-}
-
-fn with_models(bench: &Bench) -> Product {
-    let names = ["HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"];
-    let values: Vec<_> = names.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))).collect();
-    let mut settings: Vec<_> = values.iter().map(|(name, value)| (*name, value.as_str())).collect();
-    settings.push(("HF_HUB_OFFLINE", "1"));
-    bench.product(&settings)
 }
 
 /// With an `ETag`, to which it answers 304.

@@ -20,7 +20,8 @@ pub async fn run(bench: &Bench) {
     let Some(data) = bench.data() else {
         return bench.figure("claims", "skipped: it needs --data");
     };
-    let server = bench.product(&[]).serve().await;
+    let product = bench.product(&[]);
+    let server = product.serve().await;
     let site = Site::start(1).await.unwrap();
 
     let report = labelled(&data.join("questions/claims.jsonl"), |row| {

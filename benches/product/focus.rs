@@ -16,7 +16,8 @@ const QUESTIONS: [&str; 2] =
 
 pub async fn run(bench: &Bench) {
     let site = Site::start(1).await.unwrap();
-    let server = bench.product(&[]).serve().await;
+    let product = bench.product(&[]);
+    let server = product.serve().await;
     let put = |topic: &str, sections| site.put(&format!("/{topic}"), Route::html(article(topic, sections)));
 
     let cold = ask(&server, &put("winds", SECTIONS), QUESTIONS[0]).await;

@@ -19,7 +19,8 @@ pub async fn run(bench: &Bench) {
         return bench.figure("questions", "skipped: it needs --data");
     };
     let site = Site::start(1).await.unwrap();
-    let server = bench.product(&[]).serve().await;
+    let product = bench.product(&[]);
+    let server = product.serve().await;
     real_pages(bench, data, &site, &server).await;
     xquad(bench, &data.join("xquad"), &site, &server).await;
 }

@@ -40,7 +40,7 @@ impl Product {
             .env("OCCAM_STATE_DIR", self.folder.path())
             .env("OCCAM_PROFILE", "full")
             .env("OCCAM_ALLOW_PRIVATE_URLS", "1");
-        command.envs(std::env::vars().filter(|(name, _)| name.starts_with("HF_")));
+        command.envs(std::env::vars().filter(|(name, _)| locates_models(name)));
         command.envs(GATES.map(|gate| (format!("OCCAM_{gate}_MCP"), "1"))).envs(self.settings.iter().cloned());
         command
     }
@@ -80,6 +80,10 @@ impl Product {
         let client = Client::start(self.command(&["serve"])).await.unwrap();
         Server { process: client.process_id().unwrap(), client }
     }
+}
+
+fn locates_models(variable: &str) -> bool {
+    variable.starts_with("HF_") || ["HOME", "XDG_CACHE_HOME"].contains(&variable)
 }
 
 async fn output_of(mut command: Command) -> String {
