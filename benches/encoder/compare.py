@@ -90,9 +90,8 @@ def ours(binary: Path, model: Model, inputs: Inputs) -> tuple[Outputs, float]:
         [binary, *model.arguments.split()], input=lines, stdout=subprocess.PIPE, text=True, check=True
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return list(
-        map(json.loads, done.stdout.splitlines())
-    ), after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return list(map(json.loads, done.stdout.splitlines())), cpu_s
 
 
 def inputs_for(model: Model, text: str) -> Inputs:

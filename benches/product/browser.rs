@@ -40,7 +40,8 @@ pub async fn run(bench: &Bench) {
     let mut node = Command::new("node");
     node.arg("playwright.mjs").arg(&chromium).current_dir(FOLDER).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut node = node.spawn().expect("Node.js is installed");
-    let (mut urls, mut pages) = (node.stdin.take().unwrap(), BufReader::new(node.stdout.take().unwrap()).lines());
+    let mut urls = node.stdin.take().unwrap();
+    let mut pages = BufReader::new(node.stdout.take().unwrap()).lines();
     // On a busy machine `networkidle` can come before the data does. Such a read still counts for Playwright.
     let mut incomplete = 0;
     let mut theirs = async || {
@@ -50,7 +51,8 @@ pub async fn run(bench: &Bench) {
 
     // Between reads each side finishes its housekeeping; back to back, the next read waits for it.
     for (name, pause) in [("a second apart", Duration::from_secs(1)), ("back to back", Duration::ZERO)] {
-        let (ours, theirs) = (median_ms(&mut ours, pause).await, median_ms(&mut theirs, pause).await);
+        let ours = median_ms(&mut ours, pause).await;
+        let theirs = median_ms(&mut theirs, pause).await;
         bench.figure(&format!("warm read, {name}"), format!("{ours:>9.0} ms, Playwright {theirs:.0} ms"));
         bench.ratio(&format!("Playwright's time over ours, {name}"), theirs / ours, 2.0..);
     }
@@ -95,7 +97,7 @@ async fn median_ms(read: &mut impl AsyncFnMut(), pause: Duration) -> f64 {
     median(times)
 }
 
-/// Of a process and its descendants. Pages that they share are counted for each.
+/// Of a process and its descendants. Memory pages that they share are counted for each.
 async fn resident_mb(root: u32) -> f64 {
     let listing = Command::new("ps").args(["-A", "-o", "pid=,ppid=,rss="]).output().await.unwrap().stdout;
     let numbers: Vec<u32> = String::from_utf8_lossy(&listing).split_whitespace().flat_map(str::parse).collect();

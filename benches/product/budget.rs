@@ -13,7 +13,9 @@ pub async fn run(bench: &Bench) {
     let product = bench.product(&[("OCCAM_MODELS", "off")]);
     let server = product.serve().await;
 
-    let (mut plain, mut focused, mut hits) = (Vec::new(), Vec::new(), Vec::new());
+    let mut plain = Vec::new();
+    let mut focused = Vec::new();
+    let mut hits = Vec::new();
     for (number, page) in bench.pages(60).into_iter().enumerate() {
         let url = site.put(&format!("/{number}"), Route::html(page));
         let reply = server.client.call("occam_transcode", arguments(&url, json!({}))).await.unwrap().value();
@@ -51,7 +53,8 @@ fn question_on(markdown: &str) -> String {
 }
 
 fn arguments(url: &str, mut options: Value) -> Value {
-    (options["url"], options["backend_policy"]) = (url.into(), "http".into());
+    options["url"] = url.into();
+    options["backend_policy"] = "http".into();
     options
 }
 

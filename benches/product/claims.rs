@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path, time::Instant};
 use harness::{Route, Site};
 use serde_json::{Value, json};
 
-use crate::rig::{Bench, Server, read_file};
+use crate::rig::{Bench, Server, escaped, read_rows, text, wcxb_page};
 
 const DEFAULT_DEADLINE_S: f64 = 50.0;
 const MAX_CLAIMS: usize = 50;
@@ -24,9 +24,7 @@ pub async fn run(bench: &Bench) {
     let server = product.serve().await;
     let site = Site::start(1).await.unwrap();
 
-    let report = labelled(&data.join("questions/claims.jsonl"), |row| {
-        read_file(&data.join(format!("wcxb/html/{}.html.gz", text(&row["page"]))))
-    });
+    let report = labelled(&data.join("questions/claims.jsonl"), |row| wcxb_page(data, text(&row["page"])));
     let claims = report.iter().take(MAX_CLAIMS).enumerate().map(|(number, row)| put(&site, number, row));
     let started = Instant::now();
     let reply =
@@ -79,22 +77,15 @@ fn put(site: &Site, number: usize, row: &Labelled) -> Value {
 }
 
 fn labelled(file: &Path, page: impl Fn(&Value) -> Vec<u8>) -> Vec<Labelled> {
-    let bytes = read_file(file);
-    let rows = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>().map(Result::unwrap);
-    rows.map(|row| Labelled {
+    let label = |row: Value| Labelled {
         claim: text(&row["claim"]).to_owned(),
         page: page(&row),
         is_true: ["supported", "SUPPORTS"].contains(&text(&row["label"])),
-    })
-    .collect()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().expect("the field is a string")
+    };
+    read_rows(file).into_iter().map(label).collect()
 }
 
 fn page(title: &str, paragraphs: &[&str]) -> Vec<u8> {
-    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
     let title = escaped(title);
     let body: String = paragraphs.iter().map(|text| format!("<p>{}</p>", escaped(text))).collect();
     format!("<!doctype html><meta charset=utf-8><title>{title}</title><main><article><h1>{title}</h1>{body}</article></main>").into_bytes()

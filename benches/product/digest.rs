@@ -10,7 +10,8 @@ use crate::rig::{Bench, article};
 const SOURCES: u8 = 8;
 
 pub async fn run(bench: &Bench) {
-    let (mut sites, mut urls) = (Vec::new(), Vec::new());
+    let mut sites = Vec::new();
+    let mut urls = Vec::new();
     for host in 1..=SOURCES {
         let site = Site::start(host).await.unwrap();
         urls.push(

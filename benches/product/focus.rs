@@ -5,12 +5,12 @@ use std::time::Instant;
 use harness::{Route, Site};
 use serde_json::json;
 
-use crate::rig::{Bench, Server, article, median};
+use crate::rig::{Bench, Cost, Server, article, median};
 
 /// An article of this many sections has about 5,000 tokens.
 const SECTIONS: usize = 20;
 const PAGES: usize = 5;
-/// No word of these stands out on the page, so each climbs the whole ladder.
+/// No word of these stands out on the page, so each needs both the embedder and the reranker.
 const QUESTIONS: [&str; 2] =
     ["Did anybody have trouble steering the boat?", "Who looked at the navigation instruments?"];
 
@@ -30,9 +30,9 @@ pub async fn run(bench: &Bench) {
         firsts.push(ask(&server, &url, QUESTIONS[0]).await);
         seconds.push(ask(&server, &url, QUESTIONS[1]).await);
     }
-    for (name, timings, target_ms) in [("first", firsts, 1000.0), ("second", seconds, 300.0)] {
-        bench.figure(&format!("{name} question on a page of 5,000 tokens"), describe(&timings));
-        let wall_ms = median(timings.iter().map(|timing| timing.wall_ms).collect());
+    for (name, costs, target_ms) in [("first", firsts, 1000.0), ("second", seconds, 300.0)] {
+        bench.figure(&format!("{name} question on a page of 5,000 tokens"), describe(&costs));
+        let wall_ms = median(costs.iter().map(|cost| cost.wall_ms).collect());
         bench.ratio(&format!("  as a share of {target_ms} ms"), wall_ms / target_ms, ..1.0);
     }
 
@@ -43,22 +43,16 @@ pub async fn run(bench: &Bench) {
     bench.figure("peak memory", format!("{:.0} MB", server.peak_memory_mb()));
 }
 
-#[derive(Clone, Copy)]
-struct Timing {
-    wall_ms: f64,
-    cpu_ms: f64,
-}
-
-async fn ask(server: &Server, url: &str, question: &str) -> Timing {
+async fn ask(server: &Server, url: &str, question: &str) -> Cost {
     let started = Instant::now();
     let cpu_before = server.cpu();
     let reply = server.call("occam_transcode", json!({"url": url, "focus_query": question, "max_tokens": 512})).await;
     assert_eq!(reply["focus"]["ranker"], "meaning", "run `occamflow models pull focus` first");
-    Timing { wall_ms: started.elapsed().as_secs_f64() * 1e3, cpu_ms: (server.cpu() - cpu_before).as_secs_f64() * 1e3 }
+    Cost { wall_ms: started.elapsed().as_secs_f64() * 1e3, cpu_ms: (server.cpu() - cpu_before).as_secs_f64() * 1e3 }
 }
 
-fn describe(timings: &[Timing]) -> String {
-    let cpu_ms = median(timings.iter().map(|timing| timing.cpu_ms).collect());
-    let wall_ms = median(timings.iter().map(|timing| timing.wall_ms).collect());
+fn describe(costs: &[Cost]) -> String {
+    let cpu_ms = median(costs.iter().map(|cost| cost.cpu_ms).collect());
+    let wall_ms = median(costs.iter().map(|cost| cost.wall_ms).collect());
     format!("{cpu_ms:>9.0} ms CPU {wall_ms:>9.0} ms wall")
 }

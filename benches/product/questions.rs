@@ -1,13 +1,13 @@
 //! How often a focused read keeps the answer, and how far its `complete` can be trusted. docs/focus.md has the data's
 //! layout.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use doc::{Block, BlockKind};
 use harness::{Route, Site};
 use serde_json::{Value, json};
 
-use crate::rig::{Bench, Server, read_file};
+use crate::rig::{Bench, Server, escaped, read_file, read_rows, text, wcxb_page};
 
 /// An answer of XQuAD counts as kept only with this many characters of what stands before or after it.
 const CONTEXT_CHARS: usize = 12;
@@ -28,10 +28,9 @@ pub async fn run(bench: &Bench) {
 async fn real_pages(bench: &Bench, data: &Path, site: &Site, server: &Server) {
     let mut kept = BTreeMap::<String, Vec<bool>>::new();
     let mut when_complete = Vec::new();
-    for line in fs::read_to_string(data.join("questions/pages.jsonl")).unwrap().lines() {
-        let row: Value = serde_json::from_str(line).unwrap();
+    for row in read_rows(&data.join("questions/pages.jsonl")) {
         let name = text(&row["page"]);
-        let page = read_file(&data.join(format!("wcxb/html/{name}.html.gz")));
+        let page = wcxb_page(data, name);
         let reply = read(server, &site.put(&format!("/{name}"), Route::html(page)), text(&row["question"]), 512).await;
         let is_kept = holds(markdown_of(&reply), text(&row["answer"]));
         for style in ["all", text(&row["style"])] {
@@ -113,6 +112,7 @@ fn markdown_of(reply: &Value) -> &str {
     reply["markdown"].as_str().unwrap_or_default()
 }
 
+/// Whether the visible text contains the answer, ignoring letter case, spaces and punctuation.
 pub fn holds(markdown: &str, answer: &str) -> bool {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let markdown = Block::new(BlockKind::Paragraph, markdown);
@@ -122,14 +122,6 @@ pub fn holds(markdown: &str, answer: &str) -> bool {
 fn share(marks: &[bool]) -> String {
     let kept = marks.iter().filter(|&&mark| mark).count();
     format!("{:.3} of {}", kept as f64 / marks.len() as f64, marks.len())
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;")
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().expect("a string")
 }
 
 fn list(value: &Value) -> &[Value] {

@@ -25,7 +25,8 @@ pub async fn run(bench: &Bench) {
         std::fs::write(specs.path().join(format!("{last}.toml")), spec(last)).unwrap();
     }
     let product = bench.product(&[("OCCAM_SPECS_DIR", specs.path().to_str().unwrap())]);
-    let (server, site) = (product.serve().await, Site::start(1).await.unwrap());
+    let server = product.serve().await;
+    let site = Site::start(1).await.unwrap();
     let pages = bench.pages(200);
     let mut signing = Vec::new();
     for page in pages.iter().skip(pages.len().saturating_sub(PAGES) / 2).take(PAGES) {

@@ -1,15 +1,15 @@
 //! What an answer costs the model that reads it, beside the raw HTML and mcp-server-fetch.
 
-use std::{collections::HashMap, env, fs};
+use std::{collections::HashMap, env};
 
 use doc::tokens;
 use harness::{Client, Route, Site};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::process::Command;
 
 use crate::{
-    questions::{holds, text},
-    rig::{Bench, median, read_file},
+    questions::holds,
+    rig::{Bench, median, read_rows, text, wcxb_page},
 };
 
 /// What mcp-server-fetch gives at a time, in characters, unless told otherwise.
@@ -31,18 +31,18 @@ pub async fn run(bench: &Bench) {
     let product = bench.product(&[]);
     let server = product.serve().await;
     let mut command = Command::new(peer);
-    // Without Node.js on its PATH, it takes its faster way.
+    // Without Node.js on its PATH, it uses its pure-Python extractor, which is faster.
     command.args(["--ignore-robots-txt", "--allow-private-ips"]).env("PATH", product.folder.path());
     let peer = Client::start(command).await.unwrap();
 
     let mut pages = HashMap::new();
-    let mut found_by = [0, 0];
+    let mut found_by_us = 0;
+    let mut found_by_peer = 0;
     let mut costs = [Vec::new(), Vec::new(), Vec::new()];
-    for line in fs::read_to_string(data.join("questions/pages.jsonl")).unwrap().lines() {
-        let row: Value = serde_json::from_str(line).unwrap();
+    for row in read_rows(&data.join("questions/pages.jsonl")) {
         let name = text(&row["page"]).to_owned();
         if !pages.contains_key(&name) {
-            let html = read_file(&data.join(format!("wcxb/html/{name}.html.gz")));
+            let html = wcxb_page(data, &name);
             let html_tokens = tokens::count(&String::from_utf8_lossy(&html));
             let url = site.put(&format!("/{name}"), Route::html(html));
             pages.insert(name.clone(), Page { fetched: fetch_all(&peer, &url).await, url, html_tokens });
@@ -55,16 +55,16 @@ pub async fn run(bench: &Bench) {
         let reply = server.client.call("occam_transcode", arguments).await.unwrap().value();
         let ours = holds(reply["markdown"].as_str().unwrap_or_default(), answer).then(|| tokens::count_json(&reply));
         let theirs = tokens_until_answer(&page.fetched, answer);
-        found_by[0] += usize::from(ours.is_some());
-        found_by[1] += usize::from(theirs.is_some());
+        found_by_us += usize::from(ours.is_some());
+        found_by_peer += usize::from(theirs.is_some());
         if let (Some(ours), Some(theirs)) = (ours, theirs) {
             for (list, cost) in costs.iter_mut().zip([ours, theirs, page.html_tokens]) {
                 list.push(cost as f64);
             }
         }
     }
-    bench.figure("answers in one reply of 512 tokens", found_by[0]);
-    bench.figure("answers anywhere in mcp-server-fetch's replies", found_by[1]);
+    bench.figure("answers in one reply of 512 tokens", found_by_us);
+    bench.figure("answers anywhere in mcp-server-fetch's replies", found_by_peer);
     bench.figure("answers in both", costs[0].len());
     for (name, list) in ["our whole reply", "mcp-server-fetch, up to the answer", "the raw HTML"].iter().zip(costs) {
         let mean = list.iter().sum::<f64>() / list.len() as f64;

@@ -13,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use pages::{article, read_file};
+pub use pages::{article, escaped, read_file, read_rows, text, wcxb_page};
 pub use product::{Product, Server};
 
 pub struct Bench {
@@ -28,7 +28,7 @@ pub struct Bench {
 pub struct Cost {
     /// The median.
     pub wall_ms: f64,
-    /// The product's own, on average. Unlike wall time, it holds on a busy machine.
+    /// The product's own, on average. Unlike wall time, it hardly changes on a busy machine.
     pub cpu_ms: f64,
 }
 

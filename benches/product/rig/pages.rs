@@ -1,8 +1,9 @@
-//! Pages to measure with.
+//! Pages and labelled data to measure with.
 
 use std::{fs, io::Read, path::Path};
 
 use flate2::read::GzDecoder;
+use serde_json::Value;
 
 const MAX_GENERATED_PAGES: usize = 1000;
 
@@ -45,6 +46,26 @@ pub fn load(folder: &Path, limit: usize) -> Vec<Vec<u8>> {
     assert!(!paths.is_empty(), "{} holds no .html or .html.gz file", folder.display());
     paths.sort();
     paths.iter().step_by(paths.len().div_ceil(limit)).map(|path| read_file(path)).collect()
+}
+
+/// A page of WCXB, from the `--data` folder.
+pub fn wcxb_page(data: &Path, name: &str) -> Vec<u8> {
+    read_file(&data.join(format!("wcxb/html/{name}.html.gz")))
+}
+
+/// The records of a JSON Lines file.
+pub fn read_rows(path: &Path) -> Vec<Value> {
+    let bytes = read_file(path);
+    serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>().map(Result::unwrap).collect()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().expect("a string")
+}
+
+/// Text as HTML.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 /// Unpacked, if its name ends in `.gz`.
