@@ -11,8 +11,9 @@ const CAP: usize = 128;
 
 /// A page with blocks that have to be split, and each of its cursors.
 static PAGED: LazyLock<(Selection, Vec<String>)> = LazyLock::new(|| {
-    let (rows, lines, prose) =
-        ("| 潮汐 | é |\n".repeat(60), "let é = 1;\n".repeat(60), "Marée **haute** à [midi](/x). ".repeat(60));
+    let rows = "| 潮汐 | é |\n".repeat(60);
+    let lines = "let é = 1;\n".repeat(60);
+    let prose = "Marée **haute** à [midi](/x). ".repeat(60);
     let markdown =
         format!("# Log\n\n| a | b |\n|-|-|\n{rows}\n```\n{lines}```\n\n{prose}\n\n{}", "1. step\n   - é\n".repeat(50));
     let page =
@@ -26,7 +27,8 @@ static PAGED: LazyLock<(Selection, Vec<String>)> = LazyLock::new(|| {
 
 // A real cursor with edits, since a made-up one would never match a block's hash.
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(u8, u8)>, &str)| {
-    let ((selection, cursors), (which, edits, tail)) = (&*PAGED, input);
+    let (selection, cursors) = &*PAGED;
+    let (which, edits, tail) = input;
     let mut text = cursors[usize::from(which) % cursors.len()].clone().into_bytes();
     let length = text.len();
     edits.into_iter().for_each(|(at, byte)| text[usize::from(at) % length] = byte);

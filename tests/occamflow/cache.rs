@@ -35,7 +35,8 @@ fn values(name: &str, schema: &Value, url: &str) -> Vec<Value> {
 
 #[tokio::test]
 async fn a_reply_is_replayed_for_the_very_same_arguments_and_no_others() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
+    let sandbox = Sandbox::new();
+    let site = Site::start(1).await.unwrap();
     let url = site.put("/doc", Route::html(PAGE));
     let server = sandbox.serve(&[("OCCAM_ALLOW_PRIVATE_URLS", "1")]).await;
     let tools = server.list_tools().await.unwrap();
@@ -46,7 +47,8 @@ async fn a_reply_is_replayed_for_the_very_same_arguments_and_no_others() {
         .collect();
 
     let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() });
-    let (mut stored, mut varied) = (HashSet::new(), HashSet::new());
+    let mut stored = HashSet::new();
+    let mut varied = HashSet::new();
     for _ in 0..6 {
         let start = prop::sample::subsequence(choices.clone(), 0..8).new_tree(&mut runner).unwrap().current();
         // Each call differs from the start in one argument.

@@ -19,6 +19,7 @@ pub fn page(topic: &str) -> Route {
     Route::html(format!("<main><h1>Log</h1>{}</main>", entries.collect::<String>()))
 }
 
+/// The command, with loopback allowed and the tools that these tests call turned on.
 pub fn open(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let mut command = sandbox.command(arguments);
     command.envs([("OCCAM_ALLOW_PRIVATE_URLS", "1"), ("OCCAM_PROFILE", "full"), ("OCCAM_WATCH_MCP", "1")]);
@@ -83,9 +84,9 @@ async fn without_a_writable_state_folder_reads_are_unsigned_and_writes_are_refus
     let site = Site::start(1).await.unwrap();
     let url = site.put("/", page("tides"));
     // Permissions would not stop root; a file in the folder's place stops anyone.
-    let (blocked, full) = (Sandbox::new(), Sandbox::new());
+    let blocked = Sandbox::new();
     blocked.write("state", "");
-    for (sandbox, limits) in [(blocked, "true"), (full, "trap '' XFSZ; ulimit -f 0")] {
+    for (sandbox, limits) in [(blocked, "true"), (Sandbox::new(), "trap '' XFSZ; ulimit -f 0")] {
         let call = |tool, arguments| {
             let output = run(&mut limited(limits, &calling(&sandbox, tool, &arguments)));
             serde_json::from_str::<Value>(&output.stdout).unwrap()
@@ -132,7 +133,8 @@ pub fn playbook(selector: &str) -> Value {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn four_processes_share_one_key_cache_and_history() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
+    let sandbox = Sandbox::new();
+    let site = Site::start(1).await.unwrap();
     let servers = join_all([(); 4].map(async |()| Client::start(open(&sandbox, &["serve"])).await.unwrap())).await;
     let all = async |tool: &str, arguments: Value| {
         let replies = join_all(servers.iter().map(|server| server.call(tool, arguments.clone()))).await;

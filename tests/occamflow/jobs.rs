@@ -25,7 +25,9 @@ struct Job {
 impl Job {
     /// A list of 40 pages on each host, and a hosts file for two processes.
     async fn new(hosts: u8) -> Self {
-        let (sandbox, mut sites, mut urls) = (Sandbox::new(), Vec::new(), Vec::new());
+        let sandbox = Sandbox::new();
+        let mut sites = Vec::new();
+        let mut urls = Vec::new();
         for host in 1..=hosts {
             let site = Site::start(host).await.unwrap();
             urls.extend((0..40).map(|n| site.put(&format!("/{n}"), Route::html(PAGE))));
@@ -67,12 +69,16 @@ impl Job {
     fn reported_by(&self, process: usize) -> Vec<String> {
         let text = fs::read_to_string(self.sandbox.path(format!("out/part-{process}.jsonl"))).unwrap_or_default();
         let rows = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        rows.map(|row| (row["ok"] == true).then(|| row["url"]["url"].as_str().unwrap().to_owned()).expect("a success"))
-            .collect()
+        let url = |row: Value| {
+            assert_eq!(row["ok"], true, "{row}");
+            row["url"]["url"].as_str().unwrap().to_owned()
+        };
+        rows.map(url).collect()
     }
 
     fn assert_each_reported_once(&self) {
-        let (mut reported, mut listed) = ([self.reported_by(0), self.reported_by(1)].concat(), self.urls.clone());
+        let mut reported = [self.reported_by(0), self.reported_by(1)].concat();
+        let mut listed = self.urls.clone();
         reported.sort();
         listed.sort();
         assert_eq!(reported, listed);

@@ -32,7 +32,8 @@ fn kill_in_every_write(command: &Command, mut intact: impl FnMut()) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_kill_while_writing_a_key_session_or_playbook_leaves_the_earlier_state() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
+    let sandbox = Sandbox::new();
+    let site = Site::start(1).await.unwrap();
     let url = site.put("/", page("tides"));
     kill_in_every_write(&open(&sandbox, &["keys", "export"]), || {
         assert!(!sandbox.path("state/keys/signing-key.json").exists())
@@ -61,7 +62,8 @@ async fn a_kill_while_writing_a_key_session_or_playbook_leaves_the_earlier_state
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_kill_while_writing_the_cache_a_watch_or_a_job_loses_nothing() {
-    let (sandbox, site) = (Sandbox::new(), Site::start(1).await.unwrap());
+    let sandbox = Sandbox::new();
+    let site = Site::start(1).await.unwrap();
     let url = site.put("/", page("tides"));
     let first = call(&sandbox, "occam_watch", json!({ "url": url, "include_history": true }));
 
@@ -105,7 +107,7 @@ async fn every_receipt_id_that_was_given_out_outlasts_a_kill() {
         let server = Client::start(command).await.unwrap();
         while let Ok(reply) = server.call("occam_transcode", json!({ "url": format!("{url}?{}", ids.len()) })).await {
             ids.push(reply.value()["receipt"]["id"].as_str().unwrap().to_owned());
-            // The log of writes starts over at 1,000 pages, and only a kill before that is certain.
+            // SQLite's write-ahead log stops growing at 1,000 pages, so the limit has to be hit before that.
             assert!(ids.len() < 1000);
         }
     }

@@ -168,7 +168,8 @@ async fn each_connection_has_its_own_budget() {
     let read = json!({"url": site.put("/log", long_page())});
     for transport in TRANSPORTS {
         let server = Server::start(transport, &[]).await;
-        let (mut small, mut other) = (server.connect(&[]).await.unwrap(), server.connect(&[]).await.unwrap());
+        let mut small = server.connect(&[]).await.unwrap();
+        let mut other = server.connect(&[]).await.unwrap();
         small.call(1, "occam_client_capabilities", json!({"context_tokens": 2048})).await;
         assert_eq!(small.call(2, "occam_transcode", read.clone()).await["compile"]["truncated"], true);
         assert!(

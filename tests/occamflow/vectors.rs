@@ -18,7 +18,8 @@ fn the_documented_vectors_are_reproduced() {
     let rows: Vec<Object> = serde_json::from_value(vectors["rows"].clone()).unwrap();
     let stamp: Stamp = serde_json::from_value(vectors["signed"].clone()).unwrap();
 
-    let (url, content) = ("https://example.com/tides", Fingerprint::new(&blocks.join("\n\n"), blocks.clone()));
+    let url = "https://example.com/tides";
+    let content = Fingerprint::new(&blocks.join("\n\n"), blocks.clone());
     let statement = Statement::extraction(url, url, "http", stamp.clone(), &content);
     let content_hash = ContentHash(content.content);
     let observation = Observation { url: url.into(), focus_query: None, stamp: stamp.clone(), content_hash };
