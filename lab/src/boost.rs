@@ -4,9 +4,8 @@ use fastrand::Rng;
 use html::extract::model::{DEPTH, Forest, Row, SCALE, Tree, sigmoid};
 
 const BINS: usize = 32;
-/// How much of each tree's correction is taken.
-const RATE: f32 = 0.065;
-/// Pulls the leaves that few rows reach toward zero.
+const LEARNING_RATE: f32 = 0.065;
+/// L2 regularisation, which shrinks the leaves that few rows reach toward zero.
 const RIDGE: f32 = 10.0;
 /// The share of the features, and about how many rows, that one tree sees.
 const FEATURE_SHARE: f32 = 0.15;
@@ -47,32 +46,32 @@ pub struct Booster<'a> {
     labels: &'a [f32],
 }
 
-/// The loss's slope and curvature, summed over some rows.
+/// The negative gradient and the Hessian of the log loss, summed over some rows.
 #[derive(Clone, Copy, Default)]
-struct Pull {
-    slope: f32,
-    curvature: f32,
+struct Derivatives {
+    gradient: f32,
+    hessian: f32,
 }
 
-impl Pull {
+impl Derivatives {
     fn add(&mut self, other: Self) {
-        *self = Self { slope: self.slope + other.slope, curvature: self.curvature + other.curvature };
+        *self = Self { gradient: self.gradient + other.gradient, hessian: self.hessian + other.hessian };
     }
 
     /// The value of a leaf that holds these rows.
-    fn step(self) -> f32 {
-        self.slope / (self.curvature + RIDGE)
+    fn leaf_value(self) -> f32 {
+        self.gradient / (self.hessian + RIDGE)
     }
 
     fn gain(self) -> f32 {
-        self.slope * self.step()
+        self.gradient * self.leaf_value()
     }
 }
 
 /// A row drawn for one tree, and the leaf that it has reached.
 struct Draw {
     row: usize,
-    pull: Pull,
+    derivatives: Derivatives,
     leaf: usize,
 }
 
@@ -101,35 +100,39 @@ impl<'a> Booster<'a> {
         let mut forest = Forest { features: self.columns.len(), trees: Vec::new() };
         let mut sums = vec![0.0; weights.len()];
         let mut random = Rng::with_seed(seed);
-        let mut odds = Vec::new();
+        let mut sampling = Vec::new();
         for tree in 0..trees {
             if tree % 4 == 0 {
-                odds = self.odds_of_being_drawn(weights, &sums);
+                sampling = self.sampling_probabilities(weights, &sums);
             }
-            let draw = |&(row, odds): &(usize, f32)| Draw {
+            let draw = |&(row, probability): &(usize, f32)| Draw {
                 row,
-                pull: self.pull(row, sums[row], weights[row] / odds),
+                derivatives: self.derivatives(row, sums[row], weights[row] / probability),
                 leaf: 0,
             };
-            let draws = odds.iter().filter(|(_, odds)| random.f32() < *odds).map(draw).collect();
+            let draws = sampling.iter().filter(|(_, probability)| random.f32() < *probability).map(draw).collect();
             forest.trees.push(self.grow(draws, &mut random, &mut sums));
         }
         (forest, sums.into_iter().map(sigmoid).collect())
     }
 
-    fn pull(&self, row: usize, sum: f32, weight: f32) -> Pull {
-        let guess = sigmoid(sum);
-        Pull { slope: weight * (self.labels[row] - guess), curvature: weight * guess * (1.0 - guess) }
+    fn derivatives(&self, row: usize, sum: f32, weight: f32) -> Derivatives {
+        let prediction = sigmoid(sum);
+        Derivatives {
+            gradient: weight * (self.labels[row] - prediction),
+            hessian: weight * prediction * (1.0 - prediction),
+        }
     }
 
-    /// A row is the more likely to be drawn, the more it has to teach.
-    fn odds_of_being_drawn(&self, weights: &[f32], sums: &[f32]) -> Vec<(usize, f32)> {
-        let pulls = (0..weights.len())
+    /// Importance sampling: each row with its probability of being drawn, which grows with its gradient and Hessian.
+    fn sampling_probabilities(&self, weights: &[f32], sums: &[f32]) -> Vec<(usize, f32)> {
+        let per_row = (0..weights.len())
             .filter(|&row| weights[row] > 0.0)
-            .map(|row| (row, self.pull(row, sums[row], weights[row])));
-        let lessons: Vec<_> = pulls.map(|(row, pull)| (row, pull.slope.abs() + pull.curvature)).collect();
-        let scale = ROWS / lessons.iter().map(|(_, lesson)| lesson).sum::<f32>();
-        lessons.into_iter().map(|(row, lesson)| (row, (lesson * scale).min(1.0))).collect()
+            .map(|row| (row, self.derivatives(row, sums[row], weights[row])));
+        let importances: Vec<_> =
+            per_row.map(|(row, derivatives)| (row, derivatives.gradient.abs() + derivatives.hessian)).collect();
+        let scale = ROWS / importances.iter().map(|(_, importance)| importance).sum::<f32>();
+        importances.into_iter().map(|(row, importance)| (row, (importance * scale).min(1.0))).collect()
     }
 
     /// Fits a tree to `draws`, and adds its values to every row's sum.
@@ -140,9 +143,9 @@ impl<'a> Booster<'a> {
             .collect();
         let splits: [(usize, u8); DEPTH] = std::array::from_fn(|depth| split(&mut draws, &offered, 1 << depth));
 
-        let mut pulls = [Pull::default(); 1 << DEPTH];
-        draws.iter().for_each(|draw| pulls[draw.leaf].add(draw.pull));
-        let values = pulls.map(|pull| (RATE * pull.step() * SCALE).round() as i16);
+        let mut per_leaf = [Derivatives::default(); 1 << DEPTH];
+        draws.iter().for_each(|draw| per_leaf[draw.leaf].add(draw.derivatives));
+        let values = per_leaf.map(|derivatives| (LEARNING_RATE * derivatives.leaf_value() * SCALE).round() as i16);
 
         let mut leaves = vec![0u8; sums.len()];
         for (feature, edge) in splits {
@@ -162,11 +165,13 @@ impl<'a> Booster<'a> {
 
 /// Finds the feature and edge that best split all `leaves` at once, and moves the draws down by them.
 fn split(draws: &mut [Draw], offered: &[(usize, Vec<u8>)], leaves: usize) -> (usize, u8) {
-    let (mut best_gain, mut best, mut best_edge) = (f32::MIN, &offered[0], 0);
+    let mut best_gain = f32::MIN;
+    let mut best = &offered[0];
+    let mut best_edge = 0;
     for candidate in offered {
-        let mut histograms = vec![[Pull::default(); BINS]; leaves];
+        let mut histograms = vec![[Derivatives::default(); BINS]; leaves];
         for (draw, &bin) in draws.iter().zip(&candidate.1) {
-            histograms[draw.leaf][usize::from(bin) % BINS].add(draw.pull);
+            histograms[draw.leaf][usize::from(bin) % BINS].add(draw.derivatives);
         }
         let mut gains = [0.0; BINS];
         for mut below in histograms {
@@ -175,13 +180,16 @@ fn split(draws: &mut [Draw], offered: &[(usize, Vec<u8>)], leaves: usize) -> (us
             }
             let all = below[BINS - 1];
             for (gain, below) in gains.iter_mut().zip(below) {
-                let above = Pull { slope: all.slope - below.slope, curvature: all.curvature - below.curvature };
+                let above =
+                    Derivatives { gradient: all.gradient - below.gradient, hessian: all.hessian - below.hessian };
                 *gain += below.gain() + above.gain();
             }
         }
         for (edge, gain) in gains.into_iter().enumerate() {
             if gain > best_gain {
-                (best_gain, best, best_edge) = (gain, candidate, edge as u8);
+                best_gain = gain;
+                best = candidate;
+                best_edge = edge as u8;
             }
         }
     }

@@ -45,8 +45,8 @@ impl Sample {
     }
 }
 
-/// All but the reserved fifth of each folder. A smaller folder's pages count for more, so that it is not drowned:
-/// twice as much where it has a sixteenth of the pages.
+/// All but the reserved fifth of each folder. A smaller folder's pages get more weight, so that the largest does not
+/// dominate: twice as much if it has a sixteenth of the pages.
 pub fn load_for_training(folders: &[PathBuf]) -> Result<Vec<Sample>> {
     let mut corpora = folders.iter().map(|folder| load(folder, false)).collect::<Result<Vec<_>>>()?;
     let largest = corpora.iter().map(Vec::len).max().unwrap_or(0);

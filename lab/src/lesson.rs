@@ -1,4 +1,4 @@
-//! A page made ready to learn from.
+//! A page with a label and a training weight for each of its units.
 
 use std::path::Path;
 use std::{fs, io};
@@ -22,7 +22,7 @@ pub struct Lesson<'a> {
     pub dom: Dom,
     pub outline: Outline,
     pub labels: Vec<f32>,
-    /// About how many hundredths each unit moves the page's F1.
+    /// How much keeping each unit changes the page's F1, roughly, in hundredths.
     pub weights: Vec<f32>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Lesson<'a> {
 
         let size = truth.len() as f32;
         let found: f32 = units.iter().zip(&labels).map(|(unit, label)| unit.len() as f32 * label).sum();
-        // A page whose truth is not in its HTML has little to teach.
+        // A page counts for less if much of its ground truth is missing from its HTML.
         let trust = sample.weight * (found / size.max(1.0)).powi(2);
         let weight = |unit: &Vec<u64>| trust * (100.0 * (unit.len() as f32 + 2.0) / (size + SMOOTHING_WORDS)).min(5.0);
         let mut weights: Vec<_> = units.iter().map(weight).collect();
@@ -46,9 +46,10 @@ impl<'a> Lesson<'a> {
         Self { sample, dom, outline, labels, weights }
     }
 
-    /// Scales the weights for an output of these probabilities' size, where they assumed one of the truth's size.
-    /// Otherwise a truth that is a fraction of its page would outweigh dozens of whole ones.
-    pub fn weigh_beside(&mut self, probabilities: &[f32]) {
+    /// The first weights assume an output as long as the ground truth. This rescales them to the length that these
+    /// probabilities predict. Otherwise a page whose ground truth is only its first paragraph would outweigh dozens
+    /// of fully labelled pages.
+    pub fn rescale_weights(&mut self, probabilities: &[f32]) {
         let size = words(self.sample.truth("main_content")).len() as f32 + SMOOTHING_WORDS;
         let kept = probabilities
             .iter()

@@ -1,5 +1,5 @@
-//! Fits the model stage by stage. Each stage learns from what the one before says of sites that it has not seen,
-//! which is how it will meet pages in use, and which gives the cross-validated score too.
+//! Fits the model stage by stage. Each stage is trained on the previous stage's out-of-fold predictions, with folds
+//! split by site. That matches how the model meets new sites in use, and gives the cross-validated score too.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -40,7 +40,11 @@ pub fn run(samples: &[Sample], seed: u64, write: bool, explain: Option<&Path>) -
     let readings = readings(&lessons, &examples);
     let (mut first_probabilities, first) = fit_stage(&readings, first_table(&readings), FIRST_TREES, seed, write);
     let is_clutter = readings.iter().flat_map(|reading| &reading.features.is_clutter);
-    first_probabilities.iter_mut().zip(is_clutter).filter(|(_, is)| **is).for_each(|(first, _)| *first = 0.0);
+    for (probability, &is_clutter) in first_probabilities.iter_mut().zip(is_clutter) {
+        if is_clutter {
+            *probability = 0.0;
+        }
+    }
 
     let mut table = Table::default();
     for reading in &readings {
@@ -61,18 +65,19 @@ pub fn run(samples: &[Sample], seed: u64, write: bool, explain: Option<&Path>) -
     Ok(())
 }
 
-/// What a unit does to its page's F1 depends on how much else is kept, which a small forest tells well enough.
+/// A unit's effect on its page's F1 depends on how much else is kept, which a small draft forest estimates.
 fn weigh_by_draft(lessons: &mut [Lesson], seed: u64) {
     let readings = readings(lessons, &Examples::of(lessons));
     let (probabilities, _) = fit_stage(&readings, first_table(&readings), DRAFT_TREES, seed, false);
     let rows: Vec<_> = readings.into_iter().map(|reading| reading.rows).collect();
-    lessons.iter_mut().zip(rows).for_each(|(lesson, rows)| lesson.weigh_beside(&probabilities[rows]));
+    lessons.iter_mut().zip(rows).for_each(|(lesson, rows)| lesson.rescale_weights(&probabilities[rows]));
 }
 
 /// Each page by lexicons that have not seen its site, in order, and then the foreign readings.
 fn readings<'a>(lessons: &'a [Lesson], examples: &Examples) -> Vec<Reading<'a>> {
     let mut lexicons: Vec<_> = (0..FOLDS).map(|fold| examples.fit(Some(fold))).collect();
-    let (mut readings, mut rows) = (Vec::new(), 0);
+    let mut readings = Vec::new();
+    let mut rows = 0;
     for is_foreign in [false, true] {
         for lesson in lessons.iter().step_by(if is_foreign { FOREIGN_EVERY } else { 1 }) {
             let features = Features::of(&lesson.dom, &lesson.outline, &lexicons[lesson.fold() as usize]);
