@@ -12,7 +12,12 @@ use serde::Deserialize;
 use url::Url;
 
 use self::file::{MAX_SITEMAP_BYTES, SitemapFile, TooLarge, is_gzip};
-use crate::{call::CallContext, ladder::reserve, reply::net_failure, values::Link};
+use crate::{
+    call::CallContext,
+    ladder::reserve,
+    reply::{net_failure, with_status},
+    values::Link,
+};
 
 const MAX_FILES: usize = 50;
 const MAX_LINKS: usize = 100_000;
@@ -36,7 +41,7 @@ pub struct Listing {
     pub pages: Vec<Link>,
     /// The `lastmod` of the pages that have one.
     pub modified: HashMap<Url, String>,
-    /// Some sitemap could not be read, so pages are missing.
+    /// Some sitemap could not be read, so pages may be missing.
     pub is_partial: bool,
 }
 
@@ -52,9 +57,10 @@ pub async fn list(request: &Request, lookup: Lookup, call: &Call) -> Result<List
         partial: false,
     };
     walk.search(lookup).await;
+    let is_partial = walk.partial || walk.trouble.is_some();
     let not_found = || Failure::new(Code::SitemapNotFound, "The site has no sitemap where one was looked for");
     let (home, pages) = walk.found.ok_or_else(|| walk.trouble.unwrap_or_else(not_found))?;
-    Ok(Listing { home, pages, modified: walk.modified, is_partial: walk.partial })
+    Ok(Listing { home, pages, modified: walk.modified, is_partial })
 }
 
 struct Walk<'a> {
@@ -91,6 +97,11 @@ impl Walk<'_> {
             return;
         }
         let declared = match self.call.services().net.robots(self.request).await {
+            Ok(robots) if robots.is_unreachable() => {
+                let message = "The server failed to serve robots.txt, which may name sitemaps";
+                self.trouble.get_or_insert(Failure::new(Code::NetworkError, message).retryable());
+                Vec::new()
+            }
             Ok(robots) => robots.sitemaps().to_vec(),
             Err(error) => {
                 self.trouble.get_or_insert(net_failure(error));
@@ -150,6 +161,10 @@ async fn fetch(mut request: Request, call: &Call) -> Result<Option<(Url, Sitemap
     let limit = if is_limit_set { services.net.config().max_response_bytes } else { MAX_SITEMAP_BYTES };
     request.max_bytes = Some(limit);
     let response = services.net.fetch(&request).await.map_err(net_failure)?;
+    if let status @ (429 | 500..) = response.status {
+        let failure = Failure::new(Code::Http(status), format_args!("The server answered {status} for a sitemap"));
+        return Err(with_status(failure, status, response.retry_after()));
+    }
     if !response.is_success() {
         return Ok(None);
     }
