@@ -67,6 +67,9 @@ pub struct Frontier {
     limits: Limits,
     /// The links that count against `max_pages`.
     taken: u32,
+    /// How many links are in these two states. Counting the rows after each round would take quadratic time.
+    sent: u32,
+    waiting: u32,
     /// Query parameters that this site has been seen to keep a session id in.
     session_parameters: BTreeSet<String>,
 }
@@ -82,12 +85,15 @@ impl Frontier {
             let names = names.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
             Ok((taken, names))
         })?;
-        Ok(Self { store, order, limits, taken, session_parameters })
+        let (sent, waiting) = store.with(&SCHEMA, |db| count_sent_and_waiting(db))?;
+        Ok(Self { store, order, limits, taken, sent, waiting, session_parameters })
     }
 
     /// Adds links that come from no page of the crawl, such as a sitemap's.
     pub fn offer(&mut self, leads: &[Lead], depth: u32) -> Result<(), StoreError> {
-        self.store.transact(&SCHEMA, |db| add_leads(db, leads, depth, None, &self.session_parameters))
+        self.waiting +=
+            self.store.transact(&SCHEMA, |db| add_leads(db, leads, depth, None, &self.session_parameters))?;
+        Ok(())
     }
 
     /// Up to `width` links to visit; none at the crawl's end. A round that was never settled is given out again.
@@ -112,7 +118,10 @@ impl Frontier {
             }
             Ok(round)
         })?;
-        self.taken += round.len() as u32;
+        let count = round.len() as u32;
+        self.taken += count;
+        self.sent += count;
+        self.waiting -= count;
         Ok(round)
     }
 
@@ -123,7 +132,9 @@ impl Frontier {
         let mut keep = vec![true; reports.len()];
         self.store.transact(&SCHEMA, |db| {
             for stop in round {
-                change_state(db, stop.url.as_str(), "sent", "visited")?;
+                if change_state(db, stop.url.as_str(), "sent", "visited")? {
+                    self.sent -= 1;
+                }
             }
             for index in settling_order(db, reports)? {
                 let report = &reports[index];
@@ -134,12 +145,16 @@ impl Frontier {
                         if change_state(db, &report.url, "visited", "copy")? {
                             self.taken -= 1;
                         }
-                        learn_from_copy(db, page, &mut self.session_parameters)?;
+                        self.waiting -= learn_from_copy(db, page, &mut self.session_parameters)?;
                         continue;
+                    }
+                    if mark_as_reached(db, &tracking::strip(&page.reached, &self.session_parameters))? {
+                        self.waiting -= 1;
                     }
                     parent = Url::parse(&report.url).ok().map(|url| without_credentials(&url).unwrap_or(url));
                 }
-                add_leads(db, &report.leads, report.depth + 1, parent.as_ref(), &self.session_parameters)?;
+                self.waiting +=
+                    add_leads(db, &report.leads, report.depth + 1, parent.as_ref(), &self.session_parameters)?;
             }
             Ok(())
         })?;
@@ -150,27 +165,30 @@ impl Frontier {
     pub fn revisit(&mut self) -> Result<(), StoreError> {
         let reset = "DELETE FROM claims;
             UPDATE links SET state = iif(state = 'copy', 'waiting', 'sent') WHERE state IN ('visited', 'copy')";
-        self.store.transact(&SCHEMA, |db| db.execute_batch(reset))
+        self.store.transact(&SCHEMA, |db| db.execute_batch(reset))?;
+        (self.sent, self.waiting) = self.store.with(&SCHEMA, |db| count_sent_and_waiting(db))?;
+        Ok(())
     }
 
     /// How many of the known links are still to be visited, and how many more `max_pages` leaves out.
-    pub fn left(&self) -> Result<(u32, u32), StoreError> {
-        let counts = "SELECT (SELECT count(*) FROM links WHERE state = 'sent'),
-            (SELECT count(*) FROM links WHERE state = 'waiting')";
-        let (sent, waiting): (u32, u32) =
-            self.store.with(&SCHEMA, |db| db.prepare_cached(counts)?.query_one([], |row| row.try_into()))?;
+    pub fn left(&self) -> (u32, u32) {
         let room = self.limits.max_pages.saturating_sub(self.taken);
-        Ok((sent + waiting.min(room), waiting.saturating_sub(room)))
+        (self.sent + self.waiting.min(room), self.waiting.saturating_sub(room))
     }
 
     /// The best few of the links that no round has had, whatever their depth, and how many there are in all.
     pub fn waiting(&self, most: u32) -> Result<(Vec<Stop>, u32), StoreError> {
         self.store.with(&SCHEMA, |db| {
             let best = stops(db, "WHERE state = 'waiting' ORDER BY score DESC, depth, id LIMIT ?1", [most])?;
-            let count = db.query_one("SELECT count(*) FROM links WHERE state = 'waiting'", [], |row| row.get(0))?;
-            Ok((best, count))
+            Ok((best, self.waiting))
         })
     }
+}
+
+fn count_sent_and_waiting(db: &Connection) -> rusqlite::Result<(u32, u32)> {
+    let counts = "SELECT (SELECT count(*) FROM links WHERE state = 'sent'),
+        (SELECT count(*) FROM links WHERE state = 'waiting')";
+    db.query_one(counts, [], |row| row.try_into())
 }
 
 fn stops(db: &Connection, choice: &str, parameters: impl rusqlite::Params) -> rusqlite::Result<Vec<Stop>> {
@@ -223,18 +241,21 @@ fn claim(db: &Connection, url: &str, page: &Page, session_parameters: &BTreeSet<
     for key in &keys {
         db.prepare_cached("INSERT OR IGNORE INTO claims VALUES (?1, ?2)")?.execute([key, url])?;
     }
-    // A link to where the redirects ended needs no visit of its own.
-    db.prepare_cached(
-        "INSERT INTO links (url, depth, score, state) VALUES (?1, 0, 0, 'copy')
-         ON CONFLICT (url) DO UPDATE SET state = 'copy' WHERE state = 'waiting'",
-    )?
-    .execute([reached.as_str()])?;
     Ok(true)
 }
 
-/// Notes the session ids that made a page a copy, and takes them out of the links that are waiting.
-fn learn_from_copy(db: &Connection, copy: &Page, session_parameters: &mut BTreeSet<String>) -> rusqlite::Result<()> {
-    let Some(canonical) = &copy.canonical else { return Ok(()) };
+/// A link to where a page's redirects ended needs no visit of its own. Says whether that link was waiting.
+fn mark_as_reached(db: &Connection, url: &Url) -> rusqlite::Result<bool> {
+    let insert = "INSERT OR IGNORE INTO links (url, depth, score, state) VALUES (?1, 0, 0, 'copy')";
+    db.prepare_cached(insert)?.execute([url.as_str()])?;
+    change_state(db, url.as_str(), "waiting", "copy")
+}
+
+/// Notes the session ids that made a page a copy, and takes them out of the links that are waiting. Gives the number
+/// of those links that it dropped.
+fn learn_from_copy(db: &Connection, copy: &Page, session_parameters: &mut BTreeSet<String>) -> rusqlite::Result<u32> {
+    let Some(canonical) = &copy.canonical else { return Ok(0) };
+    let mut dropped = 0;
     for name in tracking::session_parameters(&copy.reached, canonical) {
         if !session_parameters.insert(name.to_owned()) {
             continue;
@@ -247,21 +268,24 @@ fn learn_from_copy(db: &Connection, copy: &Page, session_parameters: &mut BTreeS
             if stripped != url {
                 // If the stripped URL is known already, this link just goes.
                 db.execute("UPDATE OR IGNORE links SET url = ?2 WHERE url = ?1", [url.as_str(), stripped.as_str()])?;
-                db.execute("DELETE FROM links WHERE url = ?1", [url.as_str()])?;
+                dropped += db.execute("DELETE FROM links WHERE url = ?1", [url.as_str()])? as u32;
             }
         }
     }
-    Ok(())
+    Ok(dropped)
 }
 
-/// A waiting link keeps its least depth, the first parent at that depth, and its best score.
+/// A waiting link keeps its least depth, the first parent at that depth, and its best score. Gives the number of new links.
 fn add_leads(
     db: &Connection,
     leads: &[Lead],
     depth: u32,
     parent: Option<&Url>,
     session_parameters: &BTreeSet<String>,
-) -> rusqlite::Result<()> {
+) -> rusqlite::Result<u32> {
+    // Each new row gets the next id.
+    let mut last_id = db.prepare_cached("SELECT coalesce(max(id), 0) FROM links")?;
+    let before: u32 = last_id.query_one([], |row| row.get(0))?;
     let mut insert = db.prepare_cached(
         "INSERT INTO links (url, depth, score, parent) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (url)
          DO UPDATE SET parent = iif(depth > ?2, ?4, parent), depth = min(depth, ?2), score = max(score, ?3)
@@ -271,7 +295,8 @@ fn add_leads(
         let url = tracking::strip(&lead.url, session_parameters);
         insert.execute((url.as_str(), depth, lead.score, parent.map(Url::as_str)))?;
     }
-    Ok(())
+    let after: u32 = last_id.query_one([], |row| row.get(0))?;
+    Ok(after - before)
 }
 
 #[cfg(test)]
@@ -317,6 +342,7 @@ mod tests {
             }
             let reports: Vec<_> = round.iter().map(|stop| visit(site, stop)).collect();
             let keep = frontier.settle(&round, &reports).unwrap();
+            assert_eq!(frontier.left(), open().left());
             if disturbed {
                 frontier = open();
                 assert_eq!(frontier.settle(&[], &reports).unwrap(), keep);

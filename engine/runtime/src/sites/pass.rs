@@ -93,7 +93,7 @@ impl Pass {
     }
 
     pub fn save(&mut self, index: &Index, frontier: &Frontier) -> index::Result<()> {
-        (self.waiting, self.unvisited) = frontier.left()?;
+        (self.waiting, self.unvisited) = frontier.left();
         if self.is_full {
             self.unvisited += self.waiting;
         }
