@@ -111,7 +111,7 @@ async fn whole_change(tool: &ToolVisit, entry: Entry) -> Result<Json, Stop> {
     while let Some(cursor) = reply.shift_remove("nextCursor") {
         let mut next = tool.call(&url, object(json!({ "cursor": cursor }))).await;
         if next["ok"] == true {
-            prepend_diff(&mut reply, &mut next);
+            prepend_page(&mut reply, &mut next);
         } else {
             // The change is in the history by now, so what is known of it must not get lost with the failure.
             next.insert("diff".into(), reply["diff"].take());
@@ -145,10 +145,32 @@ fn watch_name(tool: &ToolVisit, urls: &Json) -> String {
     json!([urls["url"], tool.arguments]).to_string()
 }
 
-fn prepend_diff(earlier: &mut Object, later: &mut Object) {
+/// Only the first page knows whether the page or the reader changed, so its `changed` and warnings are kept too.
+fn prepend_page(earlier: &mut Object, later: &mut Object) {
+    later["changed"] = earlier["changed"].take();
+    let warnings = earlier.get("warnings").and_then(Json::as_array).into_iter().flatten();
+    for warning in warnings.filter_map(Json::as_str) {
+        flow::warn(later, warning);
+    }
     for side in ["addedBlocks", "removedBlocks"] {
         let pages = [earlier["diff"][side].take(), later["diff"][side].take()];
         let blocks = pages.into_iter().filter_map(|page| serde_json::from_value::<Vec<Json>>(page).ok());
         later["diff"][side] = blocks.flatten().collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_diff_keeps_the_verdict_of_its_first_page() {
+        let mut first =
+            object(json!({ "changed": false, "warnings": ["reader_changed"], "diff": { "addedBlocks": [1] } }));
+        let mut last = object(json!({ "changed": true, "diff": { "addedBlocks": [2] } }));
+        prepend_page(&mut first, &mut last);
+        assert_eq!(last["changed"], false);
+        assert_eq!(last["warnings"], json!(["reader_changed"]));
+        assert_eq!(last["diff"]["addedBlocks"], json!([1, 2]));
     }
 }
