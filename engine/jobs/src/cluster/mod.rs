@@ -23,8 +23,8 @@ use self::{
 };
 use crate::{Description, JobError};
 
-/// The wait before dialling a process again that has not started yet.
-const REDIAL_INTERVAL: Duration = Duration::from_millis(100);
+/// The wait before dialling a process again that has not started yet, or accepting again after an error.
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What a socket is for. The side that dials says so after the handshake.
 const DATA: u8 = 0;
@@ -117,7 +117,7 @@ impl Cluster {
             loop {
                 match TcpStream::connect(self.addresses[peer]).await {
                     Ok(socket) => break socket,
-                    Err(_) => sleep(REDIAL_INTERVAL).await,
+                    Err(_) => sleep(RETRY_INTERVAL).await,
                 }
             }
         };
@@ -150,10 +150,16 @@ impl Cluster {
             let has_joined = |peer| lines.iter().filter(|line| line.peer == peer).count() == 2;
             let Some(missing) = later.clone().find(|&peer| !has_joined(peer)) else { return Ok(lines) };
             tokio::select! {
-                Ok((socket, from)) = listener.accept() => {
-                    let admitted = admit(socket);
-                    handshakes.push(async move { (from, admitted.await) });
-                }
+                accepted = listener.accept() => match accepted {
+                    Ok((socket, from)) => {
+                        let admitted = admit(socket);
+                        handshakes.push(async move { (from, admitted.await) });
+                    }
+                    Err(cause) => {
+                        tracing::debug!("cannot accept a connection: {cause}");
+                        sleep(RETRY_INTERVAL).await;
+                    }
+                },
                 Some((from, outcome)) = handshakes.next() => match outcome {
                     Ok(line) => {
                         // A process that was started again takes its own place.
