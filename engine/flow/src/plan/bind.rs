@@ -27,7 +27,7 @@ impl Plan {
             return Err(Failure::invalid_argument(name.trim_matches('"'), problem));
         }
         let deadline = given.get(DEADLINE).filter(|value| *value != "").cloned();
-        let mut bound = check_all(&self.args, given)?;
+        let mut bound = check_all(&self.args, given, |_| false)?;
         if let Some(deadline) = bound.get(DEADLINE).cloned().or(deadline) {
             let checked = Param::integer(1, MAX_DEADLINE_MS).check(deadline);
             bound.insert(DEADLINE.into(), checked.map_err(|problem| Failure::invalid_argument(DEADLINE, problem))?);
@@ -40,12 +40,16 @@ impl Plan {
     }
 }
 
-/// A tool's arguments and an operator's settings are checked alike.
-pub(crate) fn check_all(params: &IndexMap<String, Param>, mut given: Object) -> Result<Object, Failure> {
+/// A tool's arguments and an operator's settings are checked alike. `is_literal` names those written in the spec.
+pub(crate) fn check_all(
+    params: &IndexMap<String, Param>,
+    mut given: Object,
+    is_literal: impl Fn(&str) -> bool,
+) -> Result<Object, Failure> {
     let mut checked = Object::new();
     for (name, param) in params {
-        // Form-driven clients send "" for a field left empty.
-        let value = given.swap_remove(name).filter(|value| param.required || value != "");
+        // Form-driven clients send "" for a field left empty, but a spec that writes "" means it.
+        let value = given.swap_remove(name).filter(|value| param.required || value != "" || is_literal(name));
         let value = match value {
             Some(value) => Some(param.check(value).map_err(|problem| Failure::invalid_argument(name, problem))?),
             None if param.required => return Err(Failure::invalid_argument(name, "is required")),

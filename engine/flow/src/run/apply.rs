@@ -127,7 +127,7 @@ fn inputs(states: impl Iterator<Item = State>) -> Option<Result<Vec<Value>, Fail
 
 fn work_of(
     operator: &Signature,
-    settings: &[(String, Source)],
+    sources: &[(String, Source)],
     inputs: Result<Vec<Value>, Failure>,
     row: &mut Row,
 ) -> Result<Work<Value>, Failure> {
@@ -136,11 +136,13 @@ fn work_of(
         Ok(values) => values,
         Err(failure) => return Ok((operator.on_failure)(failure, call)),
     };
-    let settings = resolve_all(settings, call.arguments(), &row.place)?;
+    let settings = resolve_all(sources, call.arguments(), &row.place)?;
     if let Some(subject) = (operator.subject)(&settings) {
         row.subject = Some(Arc::new(subject));
     }
-    let settings: Object = check_all(&operator.settings, settings)?;
+    let is_literal =
+        |wanted: &str| sources.iter().any(|(name, source)| name == wanted && matches!(source, Source::Literal(_)));
+    let settings: Object = check_all(&operator.settings, settings, is_literal)?;
     let run = operator.run;
     if !operator.must_copy(&values) {
         return Ok(run(values, settings, call));
