@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use codes::Code;
 use tokio::time::Instant;
 
 use crate::Json;
@@ -28,30 +29,31 @@ const MAX_SLOWDOWN_GAP: Duration = Duration::from_secs(10);
 /// A failure that may pass.
 #[derive(Clone, Debug)]
 pub struct Setback {
-    pub code: String,
+    pub code: Code,
     pub retry_after: Option<Duration>,
 }
 
 impl Setback {
     /// Reads the `failure` of a reply.
     pub fn of(failure: &Json) -> Option<Self> {
-        let code = failure["code"].as_str()?;
+        let code: Code = failure["code"].as_str()?.parse().ok()?;
         let may_pass = match code {
             // A bot check often comes with a 503.
-            "captcha_or_challenge" => false,
+            Code::CaptchaOrChallenge => false,
             // Every name fails to resolve while this machine is offline.
-            "dns_error" => true,
-            _ => code.starts_with("http_5") || failure["retryable"] == true,
+            Code::DnsError => true,
+            Code::Http(500..600) => true,
+            _ => failure["retryable"] == true,
         };
         if !may_pass {
             return None;
         }
-        Some(Self { code: code.to_owned(), retry_after: failure["retryAfterS"].as_u64().map(Duration::from_secs) })
+        Some(Self { code, retry_after: failure["retryAfterS"].as_u64().map(Duration::from_secs) })
     }
 
     /// How many of a URL's [`MAX_TRIES`] it uses up.
     pub fn tries(&self) -> u32 {
-        if self.code == "timeout" { TRIES_PER_TIMEOUT } else { 1 }
+        if self.code == Code::Timeout { TRIES_PER_TIMEOUT } else { 1 }
     }
 
     pub(crate) fn asks_for_too_long(&self) -> bool {
@@ -61,7 +63,7 @@ impl Setback {
     fn least_pause(&self) -> Duration {
         match self.retry_after {
             Some(pause) => pause,
-            None if self.code == "http_429" => RATE_LIMIT_PAUSE,
+            None if self.code == Code::Http(429) => RATE_LIMIT_PAUSE,
             None => Duration::ZERO,
         }
     }

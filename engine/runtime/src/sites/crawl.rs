@@ -174,8 +174,7 @@ impl Crawler {
                 if self.has_answered && round.iter().all(|&(_, tries)| tries > 0) {
                     break;
                 }
-                let code = last.code.parse().map_err(|_| Failure::internal("A setback has no failure code"))?;
-                return Err(Failure::new(code, "The site has stopped answering").retryable());
+                return Err(Failure::new(last.code, "The site has stopped answering").retryable());
             }
             match (round.is_empty(), &self.listing) {
                 (false, _) => self.visit_round(round).await?,
