@@ -1,6 +1,6 @@
 //! `join`: pairs the rows of two branches that have the same key.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use flow::{Call, Code, Failure, Json, Object, Operator, Reads, Value, Work};
 use runtime::{
@@ -75,8 +75,13 @@ impl Operator for Join {
             left.warn_unless_any_has(Some(left_on));
             right.warn_unless_any_has(Some(right_on));
             left.notes.absorb(&right.notes);
-            let partners = partners(&keys(&left, left_on), &keys(&right, right_on))?;
-            let joined = joined(&left, &right, &partners, settings.keep);
+            let left_keys = keys(&left, left_on);
+            let right_keys = keys(&right, right_on);
+            let joined = match settings.keep {
+                Keep::OnlyLeft => unmatched(&left, &left_keys, &right_keys, Side::Left),
+                Keep::OnlyRight => unmatched(&right, &right_keys, &left_keys, Side::Right),
+                keep => joined(&left, &right, &partners(&left_keys, &right_keys)?, keep),
+            };
             Ok(left.replaced("rows", joined))
         })
     }
@@ -90,6 +95,17 @@ impl Operator for Join {
 fn keys(rows: &Rows, path: &str) -> Vec<(usize, String)> {
     let key = |(index, row): (usize, &Arc<Object>)| Some((index, text_of(flow::field(row, path)?).into_owned()));
     rows.rows.iter().enumerate().filter_map(key).collect()
+}
+
+/// The rows whose key the other side lacks. No pairs are made, so their limit does not apply.
+fn unmatched(rows: &Rows, own: &[(usize, String)], other: &[(usize, String)], side: Side) -> Vec<Object> {
+    let other: HashSet<&str> = other.iter().map(|(_, key)| key.as_str()).collect();
+    let mut has_partner = vec![false; rows.rows.len()];
+    for (index, key) in own {
+        has_partner[*index] = other.contains(key.as_str());
+    }
+    let alone = rows.rows.iter().zip(has_partner).filter(|(_, has_partner)| !has_partner);
+    alone.map(|(row, _)| with_side((**row).clone(), side)).collect()
 }
 
 /// Each left row with each right row that has its key, in the order of the left rows.
@@ -127,17 +143,17 @@ fn joined(left: &Rows, right: &Rows, pairs: &[(usize, usize)], keep: Keep) -> Ve
     }
     let alone = right.rows.iter().zip(has_partner).filter(|(_, has_partner)| !has_partner);
     rows.extend(alone.map(|(row, _)| (Side::Right, (**row).clone())));
+    rows.into_iter().filter(|(side, _)| keep.takes(*side)).map(|(side, row)| with_side(row, side)).collect()
+}
 
-    let with_side = |(side, mut row): (Side, Object)| {
-        let name = match side {
-            Side::Both => "both",
-            Side::Left => "left",
-            Side::Right => "right",
-        };
-        row.insert("side".into(), name.into());
-        row
+fn with_side(mut row: Object, side: Side) -> Object {
+    let name = match side {
+        Side::Both => "both",
+        Side::Left => "left",
+        Side::Right => "right",
     };
-    rows.into_iter().filter(|(side, _)| keep.takes(*side)).map(with_side).collect()
+    row.insert("side".into(), name.into());
+    row
 }
 
 /// The fields of both. Where they disagree, the right row's value goes under `right`.
