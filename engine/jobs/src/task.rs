@@ -54,7 +54,6 @@ pub(crate) fn without_credentials(url: &Url) -> Option<Url> {
         return None;
     }
     let mut url = url.clone();
-    url.set_username("").ok()?;
-    url.set_password(None).ok()?;
+    archive::remove_credentials(&mut url);
     Some(url)
 }
