@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use fit::{Passage, Ranker};
-use flow::{Call, Either, Json, List, Object, Operator, Reads, Work, on_cpu};
+use flow::{Call, Either, Json, List, Need, Object, Operator, Reads, Work, on_cpu};
 use ranking::{Policy, Request};
 use runtime::{CallContext, Document, Rows, budget_read, records::words_of, usual_budget};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+/// The query may come from a field or an element, which `reads` is not shown. The plan knows whether one can come.
+const MODELS: Need = Need { extra: "ranking_models", with: Some("query") };
 
 pub struct Score;
 
@@ -38,6 +41,7 @@ impl Operator for Score {
     const NAME: &'static str = "score";
     const ABOUT: &'static str =
         "Scores passages or rows against a query: by its words, and by its meaning unless they make the answer clear.";
+    const NEEDS: &'static [Need] = &[MODELS];
     type Settings = Settings;
     type Input = Either<Either<Document, List<Document>>, Rows>;
     type Output = Self::Input;
@@ -76,7 +80,7 @@ impl Operator for Score {
     }
 
     fn reads(settings: &Object, call: &Call) -> Reads {
-        if !settings.contains_key("query") {
+        if !call.needs(MODELS.extra) {
             return Reads::Nothing;
         }
         let models = Reads::Value(ranking::models_at_hand(&call.services().models).into());
