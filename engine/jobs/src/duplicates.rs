@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Cluster, Description, JobError, Json, Object,
     cluster::{LEADER, Mesh, Peers},
+    error::outcome_of,
 };
 
 pub struct Search {
@@ -58,7 +59,7 @@ impl Search {
         let runtime = Handle::current();
         let share =
             tokio::task::spawn_blocking(move || self.share(Mesh::new(peers, CancellationToken::new(), runtime)?));
-        share.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))
+        outcome_of(share).await
     }
 
     /// What the processes have to agree on.

@@ -1,6 +1,7 @@
 use std::{io, path::PathBuf};
 
 use store::StoreError;
+use tokio::task::{JoinError, JoinHandle};
 
 /// Why a job stopped before its end. A page that cannot be read is no error, but a failed row.
 #[derive(Debug, thiserror::Error)]
@@ -24,5 +25,15 @@ pub enum JobError {
 impl JobError {
     pub fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+/// Waits for a task. A panic in it goes on in the caller.
+pub(crate) async fn outcome_of<T>(task: JoinHandle<Result<T, JobError>>) -> Result<T, JobError> {
+    match task.await.map_err(JoinError::try_into_panic) {
+        Ok(outcome) => outcome,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and has cancelled the task.
+        Err(Err(_)) => Err(JobError::Interrupted),
     }
 }

@@ -11,6 +11,7 @@ use crate::{
     Cluster, Description, JobError, Ledger, Object, SavedPages, Task, Visit, Writer,
     cluster::{LEADER, Mesh, Peers},
     crawl::{Frontier, Limits, Order, Report, Site, Stop},
+    error::outcome_of,
     pace::MAX_REQUESTS_PER_HOST,
     visit::Visitor,
 };
@@ -88,7 +89,7 @@ impl Job {
             mesh.leave()?;
             Ok(ending)
         });
-        share.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))
+        outcome_of(share).await
     }
 }
 

@@ -19,7 +19,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use url::Url;
 
-use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh, ledger::Row};
+use crate::{JobError, Json, Ledger, Object, Task, Writer, cluster::Mesh, error::outcome_of, ledger::Row};
 
 /// How many names of files are in memory at a time.
 const FILES_PER_EXCHANGE: usize = 5000;
@@ -91,7 +91,7 @@ impl SavedPages {
             Ok(())
         };
         writer.committing(writing).await?;
-        unpacking.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))
+        outcome_of(unpacking).await
     }
 
     async fn row(&self, page: Box<SavedPage>, input: Object) -> Row {
