@@ -7,7 +7,7 @@ use std::{
 
 use archive::{Found, SavedPage};
 use flow::{Code, Failure, Json, Object, object};
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use runtime::{Caller, Grants, Settings, Toolbox, jobs::ToolVisit};
 use serde_json::json;
 use url::Url;
@@ -92,7 +92,14 @@ impl Read {
             let reply = self.read(&tool, &name, page).await;
             (name, reply)
         });
-        let mut replies = std::pin::pin!(replies.buffered(MAX_PAGES_AT_ONCE));
+        let outcome = self.show_all(replies.buffered(MAX_PAGES_AT_ONCE)).await;
+        self.recording.finish(&transport)?;
+        outcome
+    }
+
+    /// A closed stdout ends the reading, and the exit code is that of the pages so far.
+    async fn show_all(&self, replies: impl Stream<Item = (String, Object)>) -> Outcome {
+        let mut replies = std::pin::pin!(replies);
         let mut all_read = true;
         let mut misused = false;
         let mut separator = "";
@@ -100,18 +107,26 @@ impl Read {
             let reply = Json::from(reply);
             all_read &= reply["ok"] == true;
             misused |= reply["failure"]["code"] == "invalid_arguments";
-            if self.json {
-                terminal::say(&reply)?;
-                continue;
+            match self.show(&source, &reply, separator) {
+                Err(Stop::Quiet) => break,
+                shown => shown?,
             }
-            if let Some(markdown) = reply["markdown"].as_str() {
-                terminal::say(format_args!("{separator}{markdown}"))?;
+            if reply["markdown"].is_string() {
                 separator = "\n---\n\n";
             }
-            remark(&source, &reply);
         }
-        self.recording.finish(&transport)?;
         Ok(if misused { 2.into() } else { exit_code(all_read) })
+    }
+
+    fn show(&self, source: &str, reply: &Json, separator: &str) -> Result<(), Stop> {
+        if self.json {
+            return terminal::say(reply);
+        }
+        if let Some(markdown) = reply["markdown"].as_str() {
+            terminal::say(format_args!("{separator}{markdown}"))?;
+        }
+        remark(source, reply);
+        Ok(())
     }
 
     async fn read(&self, tool: &ToolVisit, name: &str, page: Page) -> Object {

@@ -59,7 +59,10 @@ impl Watch {
         while let Some(reply) = replies.next().await {
             let reply = reply?;
             tally.add(&reply);
-            self.show(&reply)?;
+            match self.show(&reply) {
+                Err(Stop::Quiet) => return Ok(exit_code(tally.failed == 0)),
+                shown => shown?,
+            }
             if let Some(length) = reply["historyLength"].as_i64() {
                 let store = &tool.toolbox.services.store;
                 printed::mark(store, &watch_name(&tool, &reply["url"]), length).map_err(Stop::failed)?;

@@ -3,6 +3,7 @@
 mod ask;
 mod bound;
 mod cache;
+mod closed_stdout;
 mod connect;
 mod golden;
 mod hardship;
