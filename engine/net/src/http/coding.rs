@@ -2,10 +2,12 @@
 
 use std::io::{self, Read};
 
+use bytes::Bytes;
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use reqwest::header::{CONTENT_ENCODING, HeaderMap};
 
 use super::limits::Lease;
+use crate::access::NetError;
 
 pub(super) const ACCEPTED: &str = "gzip, deflate, br, zstd";
 const MAX_CODINGS: usize = 4;
@@ -14,8 +16,27 @@ const STEP_BYTES: u64 = 256 << 10;
 /// RFC 9659 gives HTTP a window of 8 MiB.
 const MAX_ZSTD_WINDOW_LOG: u32 = 23;
 
+/// Undoes each coding that `headers` name. Without a `lease` it never waits.
+pub(super) async fn decode_body(
+    mut body: Bytes,
+    headers: &HeaderMap,
+    limit: usize,
+    mut lease: Option<&mut Lease>,
+    undecodable: impl Fn(io::Error) -> NetError,
+) -> Result<Bytes, NetError> {
+    let codings = Coding::all_of(headers).map_err(&undecodable)?;
+    for coding in codings {
+        let decoded = coding.decode(&body, limit, lease.as_deref_mut()).await;
+        body = decoded.map_err(&undecodable)?.into();
+        if body.len() > limit {
+            return Err(NetError::TooLarge(limit));
+        }
+    }
+    Ok(body)
+}
+
 #[derive(Clone, Copy)]
-pub(super) enum Coding {
+enum Coding {
     Gzip,
     Deflate,
     Brotli,
@@ -24,7 +45,7 @@ pub(super) enum Coding {
 
 impl Coding {
     /// The codings of a body, in the order in which to undo them.
-    pub fn all_of(headers: &HeaderMap) -> io::Result<Vec<Self>> {
+    fn all_of(headers: &HeaderMap) -> io::Result<Vec<Self>> {
         let values = headers.get_all(CONTENT_ENCODING).iter().filter_map(|value| value.to_str().ok());
         let mut codings = Vec::new();
         for name in values.flat_map(|value| value.split(',')) {
@@ -47,8 +68,8 @@ impl Coding {
         Ok(codings)
     }
 
-    /// Stops as soon as the output is longer than `limit`. Without a `lease` it never waits.
-    pub async fn decode(self, mut input: &[u8], limit: usize, mut lease: Option<&mut Lease>) -> io::Result<Vec<u8>> {
+    /// Stops as soon as the output is longer than `limit`.
+    async fn decode(self, mut input: &[u8], limit: usize, mut lease: Option<&mut Lease>) -> io::Result<Vec<u8>> {
         let mut output = Vec::new();
         while !input.is_empty() {
             let mut decoder = self.decoder(&mut input)?;

@@ -7,7 +7,7 @@ use reqwest::Version;
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, COOKIE, HeaderMap, HeaderValue, LOCATION, TRANSFER_ENCODING};
 use url::Url;
 
-use super::coding::{self, Coding};
+use super::coding;
 use super::limits::Limits;
 use super::request::{Request, in_time};
 use super::response::Response;
@@ -158,13 +158,8 @@ impl Http {
             body.extend_from_slice(&chunk);
         }
         let undecodable = |cause| NetError::network(&url, format!("its Content-Encoding cannot be undone: {cause}"));
-        for coding in Coding::all_of(&headers).map_err(undecodable)? {
-            body = coding.decode(&body, limit, Some(&mut lease)).await.map_err(undecodable)?;
-            if body.len() > limit {
-                return Err(NetError::TooLarge(limit));
-            }
-        }
-        let response = Response::new(url, answer.status().as_u16(), headers, body.into());
+        let body = coding::decode_body(body.into(), &headers, limit, Some(&mut lease), undecodable).await?;
+        let response = Response::new(url, answer.status().as_u16(), headers, body);
         Ok(Response { _lease: Some(Arc::new(lease)), ..response })
     }
 }

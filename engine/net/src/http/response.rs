@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use url::Url;
 
-use super::coding::Coding;
+use super::coding::decode_body;
 use super::limits::Lease;
 use crate::access::NetError;
 use crate::session::Jar;
@@ -52,15 +52,10 @@ impl Response {
     }
 
     /// Undoes the capture's `Content-Encoding`, so it belongs on a thread that may block.
-    pub fn of_capture(Capture { url, status, headers, mut body }: Capture, max_bytes: usize) -> Result<Self, NetError> {
+    pub fn of_capture(Capture { url, status, headers, body }: Capture, max_bytes: usize) -> Result<Self, NetError> {
         let damaged = |cause| NetError::Damaged(format!("it cannot be unpacked: {cause}"));
-        for coding in Coding::all_of(&headers).map_err(damaged)? {
-            let decoded = coding.decode(&body, max_bytes, None).now_or_never().expect("it has no lease to wait for");
-            body = decoded.map_err(damaged)?.into();
-            if body.len() > max_bytes {
-                return Err(NetError::TooLarge(max_bytes));
-            }
-        }
+        let decoded = decode_body(body, &headers, max_bytes, None, damaged).now_or_never();
+        let body = decoded.expect("it has no lease to wait for")?;
         Ok(Self::new(url, status, headers, body))
     }
 

@@ -8,6 +8,7 @@ use url::{Position, Url};
 
 use super::service::{Service, ServiceError};
 use crate::access::{HostPattern, SettingError, Settings};
+use crate::fragment::hash_route;
 use crate::http::{Http, RENDERED_HTML, Request, Response};
 
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -104,7 +105,7 @@ impl Managed {
 
         let service = &self.service;
         // A fragment is never sent as part of a URL, so a page that routes by it has to be named in a body.
-        let call = if request.url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!'])) {
+        let call = if hash_route(&request.url).is_some() {
             service.request(http, Method::POST, service.endpoint("/")).json(&json!({ "url": request.url }))
         } else {
             let mut url = service.endpoint(&format!("/{}", &request.url[..Position::AfterPath]));
