@@ -50,6 +50,12 @@ impl Verify {
         let public_keys: Vec<_> = self.public_key.into_iter().map(pem_in).collect::<Result<_, _>>()?;
         let toolbox = open_toolbox(settings, &mut Catalog::built_in(), |_| false)?;
         if self.file.is_dir() {
+            // `receipt` is the default, so a folder needs no --mode.
+            if !matches!(self.mode, Mode::Receipt | Mode::Manifest) || self.markdown.is_some() {
+                return Err(Stop::usage(
+                    "a folder is checked as a dataset: it takes --mode manifest, and no --markdown",
+                ));
+            }
             return report(vec![check_dataset_folder(&self.file, &public_keys, &toolbox.services)]);
         }
         if public_keys.len() > 1 && self.mode != Mode::Manifest {
