@@ -20,7 +20,7 @@ const QUOTATION_MARKS: [(char, char); 6] = [('„', '“'), ('“', '”'), ('«
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stance {
     Asserted,
-    /// It lies wholly in quotation marks.
+    /// More than half of it lies in quotation marks.
     Quoted,
     /// It is asked, struck out, listed as a myth, or called false.
     Disowned,

@@ -1,4 +1,4 @@
-//! Finding a browser, in places where no other user of the machine could have put a program.
+//! Finding a browser, but not in a place that any user of the machine can write to.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -100,7 +100,8 @@ fn is_trusted_program(path: &Path) -> bool {
     path.is_absolute() && is_program && is_protected(path) && path.canonicalize().is_ok_and(|real| is_protected(&real))
 }
 
-/// Whether no other user could have made or replaced the file, or any folder above it.
+/// Whether neither the file nor a folder above it is world-writable, except a sticky folder whose entry is ours or
+/// root's. Other owners and groups are trusted: Homebrew's folders and `/Applications` are writable by a group.
 #[cfg(unix)]
 fn is_protected(path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
