@@ -74,10 +74,12 @@ pub async fn bound(State(sessions): State<Arc<Sessions>>, request: Request, next
     };
     let method = request.method().clone();
     let answering = sessions.touch(&id);
-    if method == Method::DELETE {
+    let response = next.run(request).await;
+    // A DELETE that is refused leaves the session alive, so it still counts.
+    let is_gone = response.status().is_success() || response.status() == StatusCode::NOT_FOUND;
+    if method == Method::DELETE && is_gone {
         sessions.uses().remove(&id);
     }
-    let response = next.run(request).await;
     if method != Method::POST || response.status() != StatusCode::OK {
         return response;
     }

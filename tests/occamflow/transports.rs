@@ -296,6 +296,11 @@ async fn the_session_that_was_silent_longest_makes_room_for_a_new_one() {
     let _page = stalled_read(&mut waiting, 1).await;
     let active = server.connect(&[]).await.unwrap();
     let silent = server.connect(&[]).await.unwrap();
+    // A refused DELETE does not take a session out of the count.
+    let Wire::Http { url, headers, .. } = &silent.wire else { unreachable!() };
+    let mut headers = headers.clone();
+    headers.insert("mcp-protocol-version", "1999-01-01".parse().unwrap());
+    assert!(request(Method::DELETE, url, &headers, String::new()).await.status().is_client_error());
     let ping = async |connection: &Connection| {
         let Wire::Http { url, headers, .. } = &connection.wire else { unreachable!() };
         post(url, headers, json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}).to_string()).await.status()
