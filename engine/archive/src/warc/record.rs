@@ -95,10 +95,10 @@ pub(super) fn target_in(fields: &HeaderMap) -> Option<Url> {
     Some(url)
 }
 
-/// `None` if the chunks break off. A body that does not start with one was stored already joined.
+/// `None` if the chunks break off. A body that does not start with a chunk's whole size line was stored already joined.
 fn unchunked(body: Bytes) -> Option<Bytes> {
     let starts_with_size = body.first().is_some_and(u8::is_ascii_hexdigit);
-    if !starts_with_size || httparse::parse_chunk_size(&body).is_err() {
+    if !starts_with_size || !matches!(httparse::parse_chunk_size(&body), Ok(Status::Complete(_))) {
         return Some(body);
     }
     let mut joined = Vec::with_capacity(body.len());

@@ -51,6 +51,7 @@ fn chunks_are_joined_unless_the_crawler_has_done_so() {
     let chunked = |body| response("", &format!("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{body}"));
     assert_eq!(read(chunked("3\r\n<p>\r\n4;x=1\r\ntide\r\n0\r\n\r\n")), [Ok("<p>tide".into())]);
     assert_eq!(read(chunked("<p>tide")), [Ok("<p>tide".into())]);
+    assert_eq!(read(chunked("42")), [Ok("42".into())]);
     assert!(matches!(read(chunked("3\r\n<p>\r\n4\r\nti"))[..], [Err(Unreadable::Damaged(_))]));
 }
 
