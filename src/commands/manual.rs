@@ -29,6 +29,7 @@ impl Manual {
 
 fn tools(mut catalog: Catalog) -> String {
     let plans = catalog.plans(|_| true);
+    catalog.show_faults();
     let listed = |Header { profile, gate, .. }: &Header| match (profile, gate) {
         (_, Some(gate)) => format!("`{gate}=1`"),
         (Some(profile), None) => format!("profile `{profile}`"),
