@@ -17,6 +17,8 @@ use crate::{
 const MAX_DIFFERENCE_BYTES: usize = 2000;
 /// Of a heading, a table's header or the line before.
 const MAX_CONTEXT_CHARS: usize = 160;
+/// A section is known by this much of its heading, which is hashed once for each block under it.
+const MAX_SECTION_NAME_CHARS: usize = 2 * MAX_CONTEXT_CHARS;
 
 /// What makes two blocks the same.
 #[derive(Clone, Copy, PartialEq)]
@@ -153,7 +155,8 @@ fn sections<'a>(versions: &[Vec<&Block>], keys: &'a [Vec<String>]) -> Vec<Vec<Ve
             }
             paths.push(open.iter().map(|(_, heading)| *heading).collect());
             if let Some(level) = level {
-                open.push((level, key));
+                let end = key.char_indices().nth(MAX_SECTION_NAME_CHARS).map_or(key.len(), |(end, _)| end);
+                open.push((level, &key[..end]));
             }
         }
         paths
@@ -167,8 +170,7 @@ fn placed_keys(keys: &[String], sections: &[Vec<&str>]) -> Vec<String> {
     let placed = keys.iter().zip(sections).map(|(key, section)| {
         let copy = copies.entry((key, section)).or_default();
         *copy += 1;
-        let headings: Vec<_> = section.iter().map(|heading| context(heading)).collect();
-        format!("{copy} {headings:?} {key}")
+        format!("{copy} {section:?} {key}")
     });
     placed.collect()
 }

@@ -60,6 +60,15 @@ fn each_change_in_one_very_long_line_is_shown() {
 }
 
 #[test]
+fn a_huge_heading_names_its_section_by_its_start() {
+    let heading = format!("# {}", "x".repeat(1_000_000));
+    let version = |last: &'static str| [vec![heading.as_str()], vec!["Calm."; 2000], vec![last]].concat();
+    let found = differences(&[&version("Open."), &version("Closed.")], Sameness::Markdown);
+    assert_eq!(shown(&found), [("Open.", &[0][..]), ("Closed.", &[1])]);
+    assert_eq!(found[0].section, Some(format!("{}…", "x".repeat(160))));
+}
+
+#[test]
 fn a_block_is_partial_only_if_it_was_cut() {
     let sparse = format!("```\nstart{}end\n```", "\n".repeat(5000));
     let found = differences(&[&[sparse.as_str()], &["Gone."]], Sameness::Markdown);
