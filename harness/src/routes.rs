@@ -1,6 +1,12 @@
 //! A `[[serve]]` table, and the route that it becomes.
 
-use std::{collections::BTreeMap, num::NonZeroU8, path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    num::NonZeroU8,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use indexmap::IndexMap;
@@ -58,13 +64,27 @@ pub struct RouteSpec {
     times: Option<usize>,
 }
 
+/// The first problem that a route's `when` has met. The fixture server cannot fail a case, so it is kept for the end.
+#[derive(Clone, Default)]
+pub struct WhenProblem(Arc<Mutex<Option<Problem>>>);
+
+impl WhenProblem {
+    fn note(&self, problem: Problem) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(problem);
+    }
+
+    pub fn take(&self) -> Option<Problem> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
 impl RouteSpec {
     /// The last number of the loopback address.
     pub fn host(&self) -> u8 {
         self.host.map_or(1, u8::from)
     }
 
-    pub fn build(&self, values: &Values, here: &Path) -> Result<Route> {
+    pub fn build(&self, values: &Values, here: &Path, when_problem: &WhenProblem) -> Result<Route> {
         if !self.path.starts_with('/') {
             return Err(Problem::malformed("a route's path starts with /"));
         }
@@ -82,7 +102,7 @@ impl RouteSpec {
             delay: Duration::from_millis(self.delay_ms),
             fault: self.fault,
             times: self.times,
-            applies: Some(Arc::new(self.condition(values)?)),
+            applies: Some(Arc::new(self.condition(values, when_problem.clone())?)),
             ..Route::default()
         };
         for (name, texts) in &self.headers {
@@ -99,7 +119,7 @@ impl RouteSpec {
         Ok(route)
     }
 
-    fn condition(&self, values: &Values) -> Result<impl Fn(&Request) -> bool + use<>> {
+    fn condition(&self, values: &Values, when_problem: WhenProblem) -> Result<impl Fn(&Request) -> bool + use<>> {
         let method = self.method.as_deref().map(|name| name.to_ascii_uppercase().parse::<Method>());
         let method = method.transpose().map_err(Problem::malformed)?;
         let when = self.when.clone().map(|matcher| (matcher, values.clone()));
@@ -107,7 +127,10 @@ impl RouteSpec {
             method.as_ref().is_none_or(|method| *method == request.method)
                 && when.as_ref().is_none_or(|(matcher, values)| {
                     let checker = Checker { values, snapshots: &Snapshots::default(), views: None };
-                    checker.check(matcher, "", Some(&request.to_value())).is_ok()
+                    checker.holds(matcher, "", &request.to_value()).unwrap_or_else(|problem| {
+                        when_problem.note(problem);
+                        false
+                    })
                 })
         })
     }

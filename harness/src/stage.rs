@@ -22,7 +22,7 @@ use crate::{
     mask::{Mask, without_secrets},
     mcp::{Client, Endpoint, Host, Introduction},
     problem::{Problem, Result},
-    routes::RouteSpec,
+    routes::{RouteSpec, WhenProblem},
     site::{Request, Site},
     snapshot::Snapshots,
     suite_file::SuiteFile,
@@ -44,6 +44,7 @@ pub struct Stage<'a> {
     /// Whether the server is our own: by its command at first, and by its own word once it has started.
     is_own: bool,
     sites: IndexMap<u8, Site>,
+    when_problem: WhenProblem,
     /// Bound and never listening, so that no other case is given the port.
     _closed: TcpSocket,
     log: NamedTempFile,
@@ -122,6 +123,7 @@ impl<'a> Stage<'a> {
             introduction: Introduction::default(),
             server: None,
             sites,
+            when_problem: WhenProblem::default(),
             _closed: closed,
             log: NamedTempFile::new()?,
             state,
@@ -159,7 +161,8 @@ impl<'a> Stage<'a> {
     pub fn serve(&self, specs: &[Spanned<RouteSpec>]) -> Result<()> {
         let mut by_path = IndexMap::<_, Vec<_>>::new();
         for spec in specs {
-            let route = spec.get_ref().build(&self.values, self.here()).map_err(|problem| problem.at(spec.span()))?;
+            let route = spec.get_ref().build(&self.values, self.here(), &self.when_problem);
+            let route = route.map_err(|problem| problem.at(spec.span()))?;
             by_path.entry((spec.get_ref().host(), &spec.get_ref().path)).or_default().push(route);
         }
         for ((host, path), routes) in by_path {
@@ -301,6 +304,10 @@ impl<'a> Stage<'a> {
             Some(server) => server.close_within(launch::MAX_EXIT_WAIT).await.map_err(Problem::broken),
             None => Ok(()),
         };
+        // If a step failed too, the route that did not answer is the likely cause.
+        if let Some(problem) = self.when_problem.take() {
+            return Err(self.explained(problem));
+        }
         outcome.and_then(|value| closed.map(|()| value)).map_err(|problem| self.explained(problem))
     }
 

@@ -114,6 +114,10 @@ async fn a_mistake_in_a_case_is_reported_at_its_line() {
         ("[[step]]\nkill = true\nexpect.a = 1", "`expect` means nothing"),
         ("[[step]]\ntool = 'echo'\nargs.a = '{frist.a}'", ":3: {frist.a}: no earlier step"),
         ("[[step]]\ntool = 'say'\nexpect.text.not.regex = '('", ":3: regex parse error"),
+        (
+            "[[serve]]\npath = '/'\nwhen.path.regex = '('\n[[step]]\ntool = 'http'\nargs = { host = '{host}', line = 'GET /' }",
+            ":3: regex parse error",
+        ),
         ("[[step]]\ntool = 'echo'\nrequests.doc = 0", ":3: `doc` is not a path"),
         ("[[step]]\ntool = 'echo'\nname = 'base'", "the name `base` is taken"),
         ("\n[[serve]]\npath = '/'\nfile = 'gone.html'\n[[step]]\nkill = true", ":2: cannot read gone.html"),
