@@ -2,7 +2,7 @@
 //!
 //! The work by words is bounded whatever the size of the site. That by meaning reads 48 bytes for each passage.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use doc::Content;
 use fit::rank::{self, Language};
@@ -67,8 +67,10 @@ impl Index {
     pub fn ask(&self, question: &str) -> Result<Snapshot> {
         let index = self.reconnect()?;
         let by_language: Vec<(String, i64)> = index.read(|db| {
-            // It ends with the connection.
-            db.execute_batch("BEGIN DEFERRED")?;
+            // It ends with the connection, so it must not begin on the one that a removed index shares.
+            if !Arc::ptr_eq(&index.store, &self.store) {
+                db.execute_batch("BEGIN DEFERRED")?;
+            }
             let mut query = db.prepare("SELECT language, sum(passages) FROM pages GROUP BY language")?;
             query.query_map([], |row| row.try_into())?.collect()
         })?;

@@ -148,7 +148,8 @@ impl Index {
         Ok(index)
     }
 
-    /// The same index through a connection of its own, which waits for no work on this one.
+    /// The same index through a connection of its own, which waits for no work on this one. A removed index
+    /// cannot be opened again, so it shares this connection.
     pub fn reconnect(&self) -> Result<Self> {
         if self.is_removed() {
             return Ok(self.clone());

@@ -222,3 +222,12 @@ fn one_task_has_a_duty_until_it_ends_and_learns_of_a_removal() {
     shelf.discard(&index).unwrap();
     assert!(index.is_removed() && !rebuilt.is_removed());
 }
+
+#[test]
+fn a_removed_index_can_be_asked_more_than_once() {
+    let (_folder, shelf) = shelf(u64::MAX);
+    let index = shelf.open(&url("")).unwrap();
+    shelf.remove(&url("")).unwrap();
+    index.ask("ferry").unwrap();
+    index.ask("tides").unwrap();
+}
