@@ -190,8 +190,7 @@ fn read_input(path: &Path) -> io::Result<Vec<u8>> {
 /// The same as text: UTF-8, or what a byte order mark says, since PowerShell's `>` writes UTF-16.
 fn read_text(path: &Path) -> io::Result<String> {
     let bytes = read_input(path)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.into_owned())
+    io::read_to_string(::jobs::as_utf8(bytes.as_slice()))
 }
 
 pub fn exit_code(succeeded: bool) -> ExitCode {
