@@ -30,6 +30,7 @@ mod writer;
 
 use doc::Block;
 
+pub use self::answer::owns_blocks;
 pub use self::bisect::largest;
 use self::cursor::Position;
 pub use self::cursor::{Cursor, CursorError};

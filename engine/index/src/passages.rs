@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use doc::{Block, BlockKind, Unit, UnitKind, outline::Outline, text::shortened};
-use fit::rank::Language;
+use fit::{owns_blocks, rank::Language};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -36,8 +36,7 @@ pub(crate) struct Passage {
 
 pub(crate) fn passages(page: &Outline, role: Role, language: Language) -> Vec<Passage> {
     let mut analyser = Analyser::new(language);
-    let is_owner = |index: usize| page.is_heading(index) || page.is_entry(index);
-    let title = |index: usize| is_owner(index).then(|| shortened(&page.title(index), MAX_HEADING_CHARS));
+    let title = |index: usize| owns_blocks(page, index).then(|| shortened(&page.title(index), MAX_HEADING_CHARS));
     let titles: Vec<_> = (0..page.blocks.len()).map(title).collect();
 
     let mut passages = Vec::new();
@@ -63,7 +62,7 @@ pub(crate) fn passages(page: &Outline, role: Role, language: Language) -> Vec<Pa
                 block: index,
                 bytes,
                 role,
-                is_prose: role.is_embedded() && !is_owner(index) && block.kind != BlockKind::Code,
+                is_prose: role.is_embedded() && !owns_blocks(page, index) && block.kind != BlockKind::Code,
                 headings: headings.clone(),
                 text,
                 text_hash,
