@@ -50,6 +50,11 @@ impl Network {
         Ok(Self { model, tokenizer: tokenizer?, encoder: encoder? })
     }
 
+    /// Whether its file of weights, which each run reads from, can still be read.
+    pub fn is_readable(&self) -> bool {
+        self.encoder.is_readable(self.model.weights.bytes)
+    }
+
     pub fn parameters(&self) -> usize {
         self.encoder.parameters()
     }

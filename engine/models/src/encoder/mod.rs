@@ -75,6 +75,11 @@ impl Encoder {
         })
     }
 
+    /// `bytes` is the size that its file had.
+    pub fn is_readable(&self, bytes: u64) -> bool {
+        self.tensors.is_readable(bytes)
+    }
+
     /// What one token costs, in multiplications.
     pub fn parameters(&self) -> usize {
         self.layers.iter().map(Layer::parameters).sum()

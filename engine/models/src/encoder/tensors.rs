@@ -69,6 +69,12 @@ impl Tensors {
         Ok(Self { index: serde_json::from_slice(&header)?, data_start: file.stream_position()?, file: file.into() })
     }
 
+    /// Whether the open file still gives the last of its `bytes`. It does not once it is cut short or its disk is gone.
+    pub fn is_readable(&self, bytes: u64) -> bool {
+        let mut file = self.file.lock().expect("no panic while locked");
+        file.seek(SeekFrom::Start(bytes - 1)).is_ok() && file.read_exact(&mut [0]).is_ok()
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.index.info(name).is_some()
     }

@@ -98,6 +98,8 @@ impl Supply {
         let mut earlier = None;
         if let Some(attempt) = attempts.get(model.name) {
             match attempt.task.peek() {
+                // Loading it again mends it, or tells the caller what is wrong with the file.
+                Some(Ended { outcome: Ok(network), .. }) if !network.is_readable() => {}
                 // Someone has pulled or mended it.
                 Some(Ended { outcome: Err(_), stamps, .. }) if *stamps != folder.stamps(model) => {}
                 Some(Ended { outcome: Err(failure), when, .. }) if when.elapsed() >= RETRY_AFTER => {

@@ -137,6 +137,17 @@ async fn a_fetch_that_broke_off_is_not_loaded_and_is_carried_on() {
 }
 
 #[tokio::test]
+async fn a_file_that_is_cut_short_after_loading_is_reported_as_broken() {
+    let hub = Hub::start(Manner::Sound).await;
+    let own = TempDir::new().unwrap();
+    let models = hub.models(&[("OCCAM_MODELS_DIR", own.path().to_str().unwrap())]);
+    models.pull(EMBEDDER, |_| {}).await.unwrap();
+    assert_eq!(failure(&models).await, None);
+    fs::write(own.path().join(EMBEDDER.name).join(WEIGHTS), "").unwrap();
+    assert!(failure(&models).await.unwrap().to_string().contains("model.safetensors is broken"));
+}
+
+#[tokio::test]
 async fn another_file_than_the_pinned_one_is_refused() {
     let hub = Hub::start(Manner::Tampers).await;
     let models = hub.models(&[]);
