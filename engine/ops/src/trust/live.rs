@@ -6,7 +6,7 @@ use compare::join;
 use doc::Block;
 use fit::MAX_BUDGET;
 use flow::{Arguments, Call, Code, Failure, List, NoSettings, Operator, Plan, Work, object};
-use formats::{Format, Page};
+use formats::Page;
 use runtime::{CallContext, Fitted, MODELS_OPTION, TOOLCHAIN, Verification, parse_url};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
@@ -171,13 +171,11 @@ fn remaining(presented: &Presented, now: &Fitted) -> Option<Vec<bool>> {
     Some(remains)
 }
 
-/// `None` if it cannot be read back as Markdown: it is past a reader's limit, or starts as another format does.
+/// `None` if it is past a limit of the Markdown reader.
 fn blocks_of(markdown: &str, url: &Url) -> Option<Vec<Block>> {
-    let content_type = Some("text/markdown; charset=utf-8");
-    if Format::of(markdown.as_bytes(), content_type, url) != Ok(Format::Markdown) {
-        return None;
-    }
-    let page = Page::parse(markdown.as_bytes(), content_type, url).ok()?;
+    // A start such as `%PDF-` would outweigh the declared type. A rule goes before it, and makes no block.
+    let body = format!("***\n\n{markdown}");
+    let page = Page::parse(body.as_bytes(), Some("text/markdown; charset=utf-8"), url).ok()?;
     Some(page.content().blocks)
 }
 
@@ -192,10 +190,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn markdown_that_cannot_be_read_back_is_not_taken_for_empty() {
+    fn signed_text_is_read_back_as_markdown_however_it_starts() {
         let url = Url::parse("https://example.com/").unwrap();
         let count = |markdown: &str| blocks_of(markdown, &url).map(|blocks| blocks.len());
         assert_eq!(count("The ferry leaves at nine.\n\nIt is back by noon."), Some(2));
-        assert_eq!(count("%PDF-1.7 is how such a file starts."), None);
+        assert_eq!(count("%PDF-1.7 is how such a file starts."), Some(1));
     }
 }
