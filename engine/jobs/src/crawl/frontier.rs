@@ -275,7 +275,8 @@ fn learn_from_copy(db: &Connection, copy: &Page, session_parameters: &mut BTreeS
     Ok(dropped)
 }
 
-/// A waiting link keeps its least depth, the first parent at that depth, and its best score. Gives the number of new links.
+/// A waiting link keeps its least depth, the first parent at that depth, and its best score.
+/// Gives the number of new links.
 fn add_leads(
     db: &Connection,
     leads: &[Lead],
