@@ -11,8 +11,8 @@ use crate::rig::{Bench, Server, escaped, read_file, read_rows, text, wcxb_page};
 
 /// An answer of XQuAD counts as kept only with this many characters of what stands before or after it.
 const CONTEXT_CHARS: usize = 12;
-/// The multilingual models are slow, so only one in this many English questions is put to the other languages' pages.
-const CROSS_LINGUAL_STEP: usize = 6;
+/// The multilingual models are slow, so only one in this many questions of XQuAD is asked.
+const XQUAD_STEP: usize = 6;
 
 pub async fn run(bench: &Bench) {
     let Some(data) = bench.data() else {
@@ -51,13 +51,13 @@ async fn xquad(bench: &Bench, folder: &Path, site: &Site, server: &Server) {
     for language in ["en", "de", "ru", "zh"] {
         let collection = Collection::load(folder, language);
         let url = site.put(&format!("/{language}"), Route::html(collection.page.clone()));
-        let mut rounds = vec![(language, &collection, 1)];
+        let mut rounds = vec![(language, &collection)];
         if language != "en" {
-            rounds.push(("en", &english, CROSS_LINGUAL_STEP));
+            rounds.push(("en", &english));
         }
-        for (asked_in, asked, step) in rounds {
+        for (asked_in, asked) in rounds {
             let mut kept = Vec::new();
-            for (question, answers) in asked.questions.iter().zip(&collection.answers).step_by(step) {
+            for (question, answers) in asked.questions.iter().zip(&collection.answers).step_by(XQUAD_STEP) {
                 let reply = read(server, &url, question, 256).await;
                 kept.push(answers.iter().any(|answer| holds(markdown_of(&reply), answer)));
             }

@@ -17,7 +17,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn write_vocabulary(out: &Path) -> Result<(), Box<dyn Error>> {
     let encoding = tiktoken_rs::o200k_base()?;
-    let (mut entries, mut slots, mut pairs) = (Vec::new(), vec![ABSENT; SLOTS], vec![ABSENT; 1 << 16]);
+    let mut entries = Vec::new();
+    let mut slots = vec![ABSENT; SLOTS];
+    let mut pairs = vec![ABSENT; 1 << 16];
     // A gap in the ranks separates the ordinary tokens from the special ones.
     for token in (0..).map_while(|rank| encoding.decode_bytes(&[rank]).ok()) {
         let offset = u32::try_from(entries.len())?;
@@ -59,7 +61,8 @@ fn write_classes(out: &Path) -> Result<(), Box<dyn Error>> {
             classes[range.start() as usize..=range.end() as usize].iter_mut().for_each(|class| *class |= flag);
         }
     }
-    let (mut pages, mut index) = (Vec::new(), Vec::new());
+    let mut pages = Vec::new();
+    let mut index = Vec::new();
     for page in classes.chunks(CLASS_PAGE) {
         let known = pages.iter().position(|known| *known == page);
         index.push(u8::try_from(known.unwrap_or(pages.len()))?);

@@ -8,10 +8,10 @@ use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
-use crate::markdown::draft::is_invisible;
 use crate::{
     Block,
-    markdown::draft::one_line,
+    markdown::draft::{is_invisible, one_line},
+    text::shortened,
     tokens::{Size, count_joined},
 };
 
@@ -89,11 +89,7 @@ impl Outline {
         if self.is_heading(index) {
             return text;
         }
-        let line = one_line(&text);
-        match line.char_indices().nth(MAX_TITLE_CHARS) {
-            Some((end, _)) => format!("{}…", &line[..end]),
-            None => line,
-        }
+        shortened(&one_line(&text), MAX_TITLE_CHARS)
     }
 
     /// Whether a block is an item of the [contents](Self::contents).

@@ -3,7 +3,7 @@
 //! A record that is short enough is one line. A longer one is a section, headed by its path. No token changes.
 
 use doc::Block;
-use doc::markdown::{compose, escape::Place, inline::escaped};
+use doc::markdown::compose;
 
 const MAX_RECORD_BYTES: usize = 1000;
 /// A longer member of a long object has its own heading, since focus takes a short block whole or not at all.
@@ -27,7 +27,7 @@ pub fn blocks(json: &str) -> Vec<Block> {
 fn write(value: &str, path: &str, depth: u8, blocks: &mut Vec<Block>) {
     let is_longer = |value: &str, bytes| depth < MAX_DEPTH && value.len() > bytes && value.starts_with(['{', '[']);
     let is_section = |value: &str| is_longer(value, MAX_RECORD_BYTES);
-    let heading = |text: &str| compose::heading(depth + 1, &escaped(text, Place::Heading));
+    let heading = |text: &str| compose::plain_heading(depth + 1, text);
     if value.len() <= MAX_RECORD_BYTES || !value.starts_with(['{', '[']) {
         blocks.extend(compose::code("json", value));
     } else if value.starts_with('{') {

@@ -19,6 +19,11 @@ pub fn heading(level: u8, markdown: &str) -> Block {
     Block { level: Some(level), ..Block::new(BlockKind::Heading, text) }
 }
 
+/// A heading that shows just this text.
+pub fn plain_heading(level: u8, text: &str) -> Block {
+    heading(level, &escaped(text, Place::Heading))
+}
+
 /// Fenced code without the blank lines around it; `None` if nothing else is there.
 pub fn code(language: &str, code: &str) -> Option<Block> {
     let code = code.trim_end();
@@ -61,7 +66,9 @@ pub fn push_item(list: &mut Block, number: Option<u32>, task: Option<bool>, inne
     }
     let mut marker = number.map_or_else(|| "- ".to_owned(), |number| format!("{number}. "));
     let indent = &"            "[..marker.len()];
-    if let Some(done) = task.filter(|_| inner.first().is_some_and(|first| first.kind == BlockKind::Paragraph)) {
+    if let Some(done) = task
+        && inner.first().is_some_and(|first| first.kind == BlockKind::Paragraph)
+    {
         marker.push_str(if done { "[x] " } else { "[ ] " });
     }
     nest(list, &marker, indent, inner);

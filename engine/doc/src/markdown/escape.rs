@@ -211,7 +211,8 @@ pub fn longest_backtick_run(code: &str) -> usize {
     let mut next = 0;
     for at in memchr_iter(b'`', code.as_bytes()) {
         run = if at == next { run + 1 } else { 1 };
-        (longest, next) = (longest.max(run), at + 1);
+        longest = longest.max(run);
+        next = at + 1;
     }
     longest
 }

@@ -148,7 +148,8 @@ impl Inline {
         self.spans.push(Span { style: Style::Image(destination), opened_at: None, spent: false });
         self.text(alt);
         self.close();
-        (self.has_text, self.code_depth) = (had_text, code_depth);
+        self.has_text = had_text;
+        self.code_depth = code_depth;
     }
 
     /// Starts a style unless it would add nothing here. Only after `true` must [`Self::close`] follow.
@@ -195,7 +196,8 @@ impl Inline {
         }
         let markdown = escape::to_markdown(&self.draft, place);
         self.draft.clear();
-        (self.gap, self.has_text) = (Gap::None, false);
+        self.gap = Gap::None;
+        self.has_text = false;
         markdown
     }
 

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible};
 use csv::StringRecord;
 use doc::Block;
-use doc::markdown::{compose, escape::Place, inline::escaped};
+use doc::markdown::compose;
 
 use crate::{PageError, table};
 
@@ -19,7 +19,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Block>, PageError> {
         let rows: Vec<StringRecord> = cells.rows().map(|row| row.iter().map(text).collect()).collect();
         drop(cells);
         if sheets.len() > 1 && !rows.is_empty() {
-            blocks.push(compose::heading(2, &escaped(&sheet.name, Place::Heading)));
+            blocks.push(compose::plain_heading(2, &sheet.name));
         }
         blocks.extend(table::of_sheet(rows)?);
     }

@@ -102,7 +102,8 @@ impl Sheet {
 
 /// Whatever crosses the gutter, such as a title or a wide table, ends the columns above it.
 fn read_columns(pieces: Vec<Piece>, columns: usize, rules: &Rules, lines: &mut Vec<Line>) {
-    let Some(gutter) = gutter(&pieces).filter(|_| columns > 1) else { return read_rows(pieces, rules, lines) };
+    let gutter = if columns > 1 { gutter(&pieces) } else { None };
+    let Some(gutter) = gutter else { return read_rows(pieces, rules, lines) };
     let crosses = |piece: &Piece| piece.left() < gutter && gutter < piece.right();
     let lengths: Vec<_> = pieces.chunk_by(|a, b| crosses(a) == crosses(b)).map(<[_]>::len).collect();
     let mut pieces = pieces.into_iter();

@@ -34,7 +34,9 @@ pub fn read(pdf: &Pdf) -> Vec<Bookmark> {
     let pages: FxHashMap<_, _> =
         pdf.pages().iter().enumerate().filter_map(|(index, page)| Some((page.raw().obj_id()?, index))).collect();
     let named = named_destinations(&catalog);
-    let (mut bookmarks, mut seen, mut stack) = (Vec::new(), FxHashSet::default(), vec![(first, 1)]);
+    let mut bookmarks = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut stack = vec![(first, 1)];
     while let Some((item, level)) = stack.pop() {
         if !seen.insert(item.obj_id()) {
             continue;

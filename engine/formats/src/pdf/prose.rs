@@ -3,7 +3,7 @@
 use doc::markdown::compose;
 use doc::markdown::draft::push_verbatim;
 use doc::markdown::escape::Place;
-use doc::markdown::inline::{Inline, escaped, is_chinese_or_japanese};
+use doc::markdown::inline::{Inline, is_chinese_or_japanese};
 use doc::{Block, BlockKind};
 
 use super::layout::{Kind, Line, Sheet};
@@ -32,7 +32,7 @@ pub fn blocks(mut sheets: Vec<Sheet>, mut outline: Vec<Bookmark>) -> Vec<Block> 
             writer.write(&rest[..at]);
             let printed = rest[at..at + length].iter().map(|line| &*line.text).collect::<Vec<_>>().join(" ");
             let title = if length > 0 { &printed } else { &bookmark.title };
-            writer.blocks.push(compose::heading(bookmark.level, &escaped(title, Place::Heading)));
+            writer.blocks.push(compose::plain_heading(bookmark.level, title));
             rest = &rest[at + length..];
         }
         writer.write(rest);
@@ -119,7 +119,7 @@ impl Writer {
             let first = &paragraph[0];
             let block = match (&first.kind, typography.heading_level(paragraph, lines.get(end)), Marker::of(first)) {
                 (Kind::Table(table), ..) => {
-                    let before = self.blocks.last().filter(|_| items.is_empty()).map(Block::visible_text);
+                    let before = if items.is_empty() { self.blocks.last().map(Block::visible_text) } else { None };
                     Some(Block { caption: before.filter(|text| is_caption(text)), ..(**table).clone() })
                 }
                 (&Kind::Code(pitch), ..) => code(paragraph, pitch),

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::HashSet};
 
-use doc::markdown::inline::{Inline, Style, escaped};
+use doc::markdown::inline::{Inline, Style};
 use doc::markdown::{compose, draft::one_line, escape::Place, target};
 use doc::{Block, BlockKind, Content, Feed, FeedItem, Meta};
 use feed_rs::model::{Entry, Text};
@@ -35,7 +35,7 @@ fn read(text: &str, url: &Url) -> Option<Content> {
     let title = feed.title.map(|title| plain(&title, url)).unwrap_or_default();
     let mut blocks = Vec::new();
     if !title.is_empty() {
-        blocks.push(compose::heading(1, &escaped(&title, Place::Heading)));
+        blocks.push(compose::plain_heading(1, &title));
     }
     blocks.extend(feed.description.iter().flat_map(|text| rich(text, url)));
     let items = feed.entries.into_iter().map(|entry| write_entry(entry, url, &mut blocks)).collect();

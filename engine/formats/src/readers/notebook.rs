@@ -118,7 +118,9 @@ impl Output {
         };
         // Such as `<IPython.core.display.HTML object>`.
         let is_placeholder = text.is_empty() || (text.starts_with('<') && !text.contains('\n'));
-        if let Some(html) = html.as_ref().filter(|_| is_placeholder) {
+        if let Some(html) = html
+            && is_placeholder
+        {
             return Ok(super::fragment::blocks(&html.text(), url));
         }
         // A progress bar writes its line again and again.

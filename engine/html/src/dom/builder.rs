@@ -301,7 +301,8 @@ impl Tree {
             // Slots and mended tags can nest deeper than the parser allowed. Their children become siblings.
             let has_room = open.len() <= MAX_DEPTH;
             open.push((if has_room { id } else { parent }, draft.next));
-            (handle, previous) = (draft.first, if has_room { 0 } else { id });
+            handle = draft.first;
+            previous = if has_room { 0 } else { id };
         }
         Dom { nodes, attributes: self.attributes, text: self.text, values: self.values, shown: OnceLock::new() }
     }

@@ -36,7 +36,8 @@ impl<'a> Context<'a> {
         let mut topic = FxHashMap::<Word, f32>::default();
         for (index, (unit, &probability)) in outline.units.iter().zip(probabilities).enumerate() {
             let (sum, count) = peers.entry(outline.region_of(index).path).or_default();
-            (*sum, *count) = (*sum + probability, *count + 1.0);
+            *sum += probability;
+            *count += 1.0;
             let best = copies.entry(unit.fingerprint).or_default();
             *best = best.max(probability);
             if probability > 0.5 {

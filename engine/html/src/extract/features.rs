@@ -107,7 +107,8 @@ impl<'a> Features<'a> {
             *seen += 1;
             *patterns.entry(unit.pattern).or_default() += 1;
             let (count, tally) = peers.entry(outline.region_of(index).path).or_default();
-            (*count, *tally) = (*count + 1, *tally + outline.unit_tally(index));
+            *count += 1;
+            *tally = *tally + outline.unit_tally(index);
         }
         let headline = headline(outline, &readings);
         follow_headings(outline, headline, &mut readings);
@@ -440,6 +441,7 @@ fn follow_headings(outline: &Outline, headline: Option<usize>, readings: &mut [R
             heading = Some(unit);
             worst = if Some(unit) <= headline { 0.0 } else { worst.min(reading.text_score) };
         }
-        (reading.heading, reading.worst_heading) = (heading.unwrap_or(unit), worst);
+        reading.heading = heading.unwrap_or(unit);
+        reading.worst_heading = worst;
     }
 }

@@ -41,9 +41,9 @@ pub fn missing_content(dom: &Dom, selection: &Selection) -> Option<String> {
         let mut tally = Tally::default();
         tally.read(&Dom::parse(body).text_content(Dom::ROOT), |_| {});
         tally.words() >= MIN_ARTICLE_WORDS.max(2 * shown)
-    });
+    })?;
     // What a publisher keeps from its visitors is not ours to show.
-    body.filter(|_| !is_paywalled(dom))
+    if is_paywalled(dom) { None } else { Some(body) }
 }
 
 /// The lists of a recipe, if the page shows less than half of their entries.

@@ -27,17 +27,21 @@ pub const fn word(text: &str) -> Word {
 
 /// The words of a class list or id: runs of letters, split where camelCase turns.
 pub fn name_words(names: &str, mut each: impl FnMut(Word)) {
-    let (mut hash, mut length, mut after_lower) = (FNV_BASIS, 0, false);
+    let mut hash = FNV_BASIS;
+    let mut length = 0;
+    let mut after_lower = false;
     for byte in names.bytes().chain([b' ']) {
         let is_letter = byte.is_ascii_alphabetic();
         if !is_letter || (after_lower && byte.is_ascii_uppercase()) {
             if length > 1 {
                 each(hash);
             }
-            (hash, length) = (FNV_BASIS, 0);
+            hash = FNV_BASIS;
+            length = 0;
         }
         if is_letter {
-            (hash, length) = (mix(hash, u32::from(byte | 0x20)), length + 1);
+            hash = mix(hash, u32::from(byte | 0x20));
+            length += 1;
         }
         after_lower = byte.is_ascii_lowercase();
     }
@@ -87,7 +91,8 @@ impl Tally {
         for letter in text.trim_ascii().chars().chain([' ']) {
             // Most letters are small ones inside a word.
             if letter.is_ascii_lowercase() && length < MAX_WORD_LETTERS - 1 {
-                (hash, length) = (mix(hash, letter as u32), length + 1);
+                hash = mix(hash, letter as u32);
+                length += 1;
                 continue;
             }
             if let Some(folded) = fold(letter) {
@@ -95,7 +100,8 @@ impl Tally {
                     self.count(Count::Capitalised, letter.is_uppercase().into());
                     self.count(Count::Numbers, letter.is_ascii_digit().into());
                 }
-                (hash, length) = (mix(hash, folded), length + 1);
+                hash = mix(hash, folded);
+                length += 1;
                 if length < longest_word(letter) {
                     continue;
                 }
@@ -103,7 +109,8 @@ impl Tally {
             if length > 0 {
                 self.count(Count::Words, 1);
                 each(hash);
-                (hash, length) = (FNV_BASIS, 0);
+                hash = FNV_BASIS;
+                length = 0;
             }
             match letter {
                 ' ' => {}

@@ -87,13 +87,14 @@ impl Tab {
 }
 
 fn cookie_param(cookie: &Cookie) -> CookieParam {
+    let same_site = if cookie.secure { cookie.same_site.as_ref() } else { None };
     CookieParam {
         url: cookie.url().map(String::from),
         domain: cookie.domain.starts_with('.').then(|| cookie.domain.clone()),
         path: Some(cookie.path().to_owned()),
         secure: Some(cookie.secure),
         http_only: Some(cookie.http_only),
-        same_site: cookie.same_site.as_ref().filter(|_| cookie.secure).and_then(|policy| policy.parse().ok()),
+        same_site: same_site.and_then(|policy| policy.parse().ok()),
         ..CookieParam::new(&cookie.name, &cookie.value)
     }
 }

@@ -54,7 +54,8 @@ impl Grid {
 
     /// A cell that the rule above its row leaves out is part of the cell above it.
     fn add(&mut self, cell: Cell, is_open_above: bool) -> usize {
-        if let Some(index) = self.slots.last().filter(|_| is_open_above).map(|slots| slots[cell.columns.start]) {
+        if is_open_above && let Some(slots) = self.slots.last() {
+            let index = slots[cell.columns.start];
             let above = &mut self.cells[index];
             let is_one_text = above.text.is_empty() || cell.text.is_empty() || !is_number(&cell.text);
             let leaves_header = cell.rows.start == self.header;

@@ -201,7 +201,9 @@ fn mark_groups(header: &mut [Line], columns: &Columns, rules: &Rules) {
                 (line.middle..below[next].middle + line.size / 2.0).contains(&rule.at)
                     && rule.covers(entry.run.center())
             };
-            if let Some(rule) = rules.horizontal.iter().find(is_under).filter(|_| !columns.has_rules()) {
+            if !columns.has_rules()
+                && let Some(rule) = rules.horizontal.iter().find(is_under)
+            {
                 let is_alone = line.entries.iter().filter(|other| rule.covers(other.run.center())).count() == 1;
                 let mut covered = (0..columns.len()).filter(|&column| rule.covers(columns.center(column)));
                 if let (true, Some(first), Some(last)) = (is_alone, covered.next(), covered.next_back()) {

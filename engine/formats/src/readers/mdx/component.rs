@@ -78,8 +78,11 @@ pub fn inline(tag: &Tag, is_in_row: bool) -> Html {
 pub fn code_title(info: &str, is_in_group: bool) -> Option<String> {
     let quoted = ["title=\"", "filename=\"", "tab=\""].iter().find_map(|key| info.split_once(key)?.1.split('"').next());
     let is_word = |word: &&str| !word.contains(['=', '{', '}']) && !matches!(*word, "lines" | "wrap" | "expandable");
-    let words: Vec<_> = info.split_whitespace().skip(1).take_while(is_word).filter(|_| is_in_group).collect();
-    let title = quoted.map_or_else(|| words.join(" "), str::to_owned);
+    let title = match quoted {
+        Some(title) => title.to_owned(),
+        None if is_in_group => info.split_whitespace().skip(1).take_while(is_word).collect::<Vec<_>>().join(" "),
+        None => return None,
+    };
     (!title.is_empty()).then(|| format!("<p><b>{}</b></p>", escaped(&title)))
 }
 
@@ -102,7 +105,7 @@ fn entry(fields: &[&(&str, Value)], label: Option<&str>) -> (String, &'static st
         })
     };
     let title = find(&TITLES);
-    let name = find(&NAMES).filter(|_| title.is_none());
+    let name = if title.is_none() { find(&NAMES) } else { None };
     let mut term = match (title.map(|(_, title)| title).or(label), name) {
         (Some(title), _) => escaped(title),
         (None, Some((_, name))) => format!("<code>{}</code>", escaped(name)),

@@ -13,7 +13,10 @@ use crate::extract::words::Count;
 pub(super) fn evened(features: &Features, probabilities: &[f32]) -> Vec<f32> {
     let outline = features.outline;
     let part = |unit| {
-        let item = features.item_of(unit).filter(|_| outline.unit_words(unit) <= 20.0 && !features.is_clutter[unit])?;
+        if outline.unit_words(unit) > 20.0 || features.is_clutter[unit] {
+            return None;
+        }
+        let item = features.item_of(unit)?;
         let region = outline.region_of(unit);
         // Siblings of one shape, such as a post's paragraphs, play no one part.
         let is_alone = outline.lineage(unit).take_while(|inner| inner.depth > item.depth).all(|inner| inner.twins == 1);
@@ -23,7 +26,8 @@ pub(super) fn evened(features: &Features, probabilities: &[f32]) -> Vec<f32> {
     let mut sums = FxHashMap::<_, (f32, f32)>::default();
     for (part, probability) in parts.iter().zip(probabilities) {
         let (sum, count) = sums.entry(part).or_default();
-        (*sum, *count) = (*sum + probability, *count + 1.0);
+        *sum += probability;
+        *count += 1.0;
     }
     parts
         .iter()

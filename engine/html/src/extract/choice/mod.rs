@@ -38,7 +38,9 @@ pub fn choose(dom: &Dom, features: &Features, probabilities: &[f32]) -> Vec<bool
     choice.keep_footnotes();
     choice.keep_endnotes();
     choice.keep_prices(features);
-    if let Some(headline) = features.headline.filter(|_| class != PageClass::Documentation) {
+    if let Some(headline) = features.headline
+        && class != PageClass::Documentation
+    {
         choice.drop_inserts(headline, class);
     }
     choice.drop_repeats(class);
@@ -61,7 +63,8 @@ fn best_cut(outline: &Outline, probabilities: &[f32]) -> f32 {
     let mut taken = 0.0;
     let mut best = 0.0f32;
     for (probability, words) in units {
-        (right, taken) = (right + probability * words, taken + words);
+        right += probability * words;
+        taken += words;
         best = best.max(2.0 * right / (taken + content));
     }
     // One more word raises F1 exactly when its probability is above half of F1.
