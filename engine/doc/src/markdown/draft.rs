@@ -62,6 +62,9 @@ pub fn is_kept(before: &str, c: char) -> bool {
 
 /// Appends the characters of `text` that are kept.
 pub fn push_visible(out: &mut String, text: &str) {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return out.push_str(text);
+    }
     for c in text.chars() {
         if is_kept(out, c) {
             out.push(c);

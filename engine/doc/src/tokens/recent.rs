@@ -7,8 +7,8 @@ use std::cell::RefCell;
 
 use super::merge::Merger;
 
-/// 128 KiB of entries.
-const SLOT_BITS: u32 = 13;
+/// 512 KiB of entries.
+const SLOT_BITS: u32 = 15;
 /// An entry is a piece's bytes, then its length, and in the highest byte its count.
 const MAX_PIECE_BYTES: usize = 14;
 const COUNT_SHIFT: u32 = 120;

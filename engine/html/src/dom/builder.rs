@@ -7,7 +7,7 @@ use html5ever::interface::NodeOrText;
 use html5ever::{LocalName, Namespace, QualName, local_name, ns};
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Data, Dom, MAX_DEPTH, Node, Span};
+use super::{Attribute, Data, Dom, MAX_DEPTH, Node, Span, tag_byte};
 
 /// An index into [`Tree::drafts`]. The document is 0, which in a link means "none".
 pub(super) type Handle = u32;
@@ -279,6 +279,8 @@ impl Tree {
     pub fn flatten(self) -> Dom {
         let mut nodes = Vec::with_capacity(self.drafts.len());
         nodes.push(Node { data: Data::Text(Span::default()), parent: 0, previous: 0, end: 0 });
+        let mut tag_bytes = Vec::with_capacity(self.drafts.len());
+        tag_bytes.push(0);
         // For each open element, the node that takes its children and the draft that follows it.
         let mut open = vec![(0, 0)];
         let mut handle = self.drafts[0].first;
@@ -298,13 +300,15 @@ impl Tree {
                 false => Data::Element { tag: draft.name.clone(), attributes: draft.span },
             };
             nodes.push(Node { data, parent, previous, end: id + 1 });
+            tag_bytes.push(tag_byte(&draft.name));
             // Slots and mended tags can nest deeper than the parser allowed. Their children become siblings.
             let has_room = open.len() <= MAX_DEPTH;
             open.push((if has_room { id } else { parent }, draft.next));
             handle = draft.first;
             previous = if has_room { 0 } else { id };
         }
-        Dom { nodes, attributes: self.attributes, text: self.text, values: self.values, shown: OnceLock::new() }
+        let Self { attributes, text, values, .. } = self;
+        Dom { nodes, tag_bytes, attributes, text, values, shown: OnceLock::new() }
     }
 }
 

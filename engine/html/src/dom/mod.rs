@@ -14,10 +14,12 @@ mod streamed;
 mod tests;
 pub mod text;
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use html5ever::{LocalName, local_name};
+use rustc_hash::FxBuildHasher;
 
 /// How deep elements nest before further ones become siblings, as in browsers.
 pub const MAX_DEPTH: usize = 512;
@@ -38,6 +40,8 @@ impl NodeId {
 #[derive(Debug)]
 pub struct Dom {
     nodes: Vec<Node>,
+    /// For each node, the [`tag_byte`] of its tag. Bytes are searched many times faster than nodes.
+    tag_bytes: Vec<u8>,
     attributes: Vec<Attribute>,
     text: String,
     values: String,
@@ -234,6 +238,12 @@ impl Dom {
     /// Every element with this tag, in document order.
     pub fn elements(&self, tag: &str) -> impl Iterator<Item = NodeId> + use<'_> {
         let tag = LocalName::from(tag);
-        self.descendants(Self::ROOT).filter(move |&node| self.name(node) == Some(&tag))
+        let candidates = memchr::memchr_iter(tag_byte(&tag), &self.tag_bytes).map(|index| NodeId(index as u32));
+        candidates.filter(move |&node| self.name(node) == Some(&tag))
     }
+}
+
+/// A hash of one byte.
+fn tag_byte(tag: &LocalName) -> u8 {
+    FxBuildHasher.hash_one(tag) as u8
 }

@@ -193,16 +193,17 @@ pub struct Markup {
 /// Reads markup, and remembers it for the many elements that have only a tag and classes that were met before.
 #[derive(Default)]
 pub struct MarkupReader<'a> {
-    known: FxHashMap<(&'a LocalName, &'a str), (Markup, Range<usize>)>,
+    /// No class is `None`, since comparing two `""` takes the slow path of some systems' `memcmp`.
+    known: FxHashMap<(&'a LocalName, Option<&'a str>), (Markup, Range<usize>)>,
 }
 
 impl<'a> MarkupReader<'a> {
     /// Also appends the words of the element's tag and names to `words`, which must be the same list each time.
     pub fn read(&mut self, dom: &'a Dom, element: NodeId, words: &mut Vec<Word>) -> Markup {
-        let mut classes = "";
+        let mut classes = None;
         for (attribute, value) in dom.named_attrs(element) {
             match *attribute {
-                tag!("class") if classes.is_empty() => classes = value,
+                tag!("class") if classes.is_none() => classes = Some(value),
                 _ if is_telling(attribute) => return Markup::read(dom, element, words),
                 _ => {}
             }
