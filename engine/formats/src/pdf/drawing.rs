@@ -8,6 +8,7 @@ use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
     InterpreterSettings, Paint, SoftMask, TransformExt, interpret_page,
 };
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::{UnicodeNormalization, char::compose};
 
 use super::fonts::Fonts;
@@ -16,6 +17,8 @@ use super::words::{WORD_GAP, Word, is_right_to_left};
 
 /// Glyphs are drawn on a grid of this many units to the em.
 const EM: f64 = 1000.0;
+/// About how many different glyphs a line has.
+const USUAL_LETTERS: usize = 28;
 
 #[derive(Default)]
 pub struct Drawing {
@@ -135,7 +138,17 @@ fn accented(word: &Word, text: &str, glyph: &Word) -> Option<char> {
     compose(text.chars().next().map(|letter| if letter == 'ı' { 'i' } else { letter })?, mark)
 }
 
-fn push_text(text: &mut String, glyph: &Glyph) {
+/// In ems.
+fn advance_of(glyph: &Glyph) -> f64 {
+    let units = match glyph {
+        Glyph::Outline(outline) => outline.advance_width(),
+        Glyph::Type3(drawn) => drawn.advance_width(),
+    };
+    units.map_or(0.5, |units| f64::from(units) / EM)
+}
+
+fn text_of(glyph: &Glyph) -> String {
+    let mut text = String::new();
     match glyph.as_unicode() {
         // Ligatures, and the joined forms of Arabic letters.
         Some(BfString::Char(c @ '\u{fb00}'..='\u{fefc}')) => text.extend(c.nfkc()),
@@ -149,8 +162,9 @@ fn push_text(text: &mut String, glyph: &Glyph) {
     }
     // The letters of a ligature are in logical order already, and their line will be reversed.
     if text.len() > 2 && text.starts_with(is_right_to_left) {
-        *text = text.chars().rev().collect();
+        return text.chars().rev().collect();
     }
+    text
 }
 
 impl Device<'_> for Collector<'_> {
@@ -167,17 +181,13 @@ impl Device<'_> for Collector<'_> {
         let differs =
             |glyph: &PositionedGlyph| glyph.transform().as_coeffs()[..2] != first.transform().as_coeffs()[..2];
         let is_stretched = self.fonts.is_substitute(font, || run.glyphs().iter().any(differs));
-        let mut text = String::new();
+        // Looking a code up is slow. It holds for this run only, as fonts with one key may map their codes differently.
+        let mut letters = FxHashMap::with_capacity_and_hasher(run.glyphs().len().min(USUAL_LETTERS), FxBuildHasher);
         for glyph in run.glyphs() {
-            text.clear();
-            push_text(&mut text, glyph);
-            let advance = match &**glyph {
-                Glyph::Outline(outline) => outline.advance_width(),
-                Glyph::Type3(drawn) => drawn.advance_width(),
-            };
-            let advance = advance.map_or(0.5, |units| f64::from(units) / EM);
-            self.fonts.note(font, &text, advance);
-            self.glyph(&text, font, props.transform * glyph.transform(), advance, is_stretched);
+            let (text, advance) =
+                letters.entry(glyph.char_code()).or_insert_with(|| (text_of(glyph), advance_of(glyph)));
+            self.fonts.note(font, text, *advance);
+            self.glyph(text, font, props.transform * glyph.transform(), *advance, is_stretched);
         }
     }
 

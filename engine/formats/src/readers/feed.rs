@@ -126,7 +126,7 @@ fn write_entry(entry: Entry, url: &Url, blocks: &mut Vec<Block>) -> FeedItem {
         .content
         .and_then(|content| Some(blocks_of(&content.body?, content.content_type.as_str(), base)))
         .unwrap_or_default();
-    let abstract_ = summary_of(visible(if summary.is_empty() { &body } else { &summary }));
+    let abstract_ = summary_of(if summary.is_empty() { &body } else { &summary });
     blocks.extend(if body.is_empty() { summary } else { body }.into_iter().map(under_entry));
     blocks.extend(enclosures);
     FeedItem {
@@ -191,13 +191,26 @@ fn plain(text: &Text, base: &Url) -> String {
 }
 
 fn visible(blocks: &[Block]) -> String {
-    one_line(&blocks.iter().map(Block::visible_text).collect::<Vec<_>>().join(" "))
+    visible_lines(blocks).collect::<Vec<_>>().join(" ")
 }
 
-fn summary_of(mut text: String) -> String {
-    if let Some((end, _)) = text.char_indices().nth(MAX_SUMMARY_CHARS) {
-        text.truncate(text[..end].rfind(' ').unwrap_or(end));
-        text.push('…');
+fn visible_lines(blocks: &[Block]) -> impl Iterator<Item = String> {
+    blocks.iter().map(|block| one_line(&block.visible_text())).filter(|line| !line.is_empty())
+}
+
+/// Reads only as many blocks as it takes, since an entry may hold a whole article.
+fn summary_of(blocks: &[Block]) -> String {
+    let mut text = String::new();
+    for line in visible_lines(blocks) {
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&line);
+        if let Some((end, _)) = text.char_indices().nth(MAX_SUMMARY_CHARS) {
+            text.truncate(text[..end].rfind(' ').unwrap_or(end));
+            text.push('…');
+            break;
+        }
     }
     text
 }

@@ -69,7 +69,17 @@ fn read(body: &Body) -> Result<Content, PageError> {
 
 /// Refuses text that would make too large a tree, by its characters that can be markup.
 fn check_marks(text: &str) -> Result<(), PageError> {
-    let mut marks = 0;
+    let line_marks = |line: &[u8]| (0..line.len()).filter(|&at| is_mark(line, at)).count();
+    if text.len() > MAX_MARKS && text.lines().map(str::as_bytes).map(line_marks).sum::<usize>() > MAX_MARKS {
+        return Err(PageError::TooManyParts(format!("{MAX_MARKS} Markdown marks")));
+    }
+    if text.contains('|') && missing_cells(text) > MAX_PADDING {
+        return Err(PageError::TooManyParts(format!("{MAX_PADDING} cells missing from table rows")));
+    }
+    Ok(())
+}
+
+fn missing_cells(text: &str) -> usize {
     let mut padding = 0;
     // Of the table that the line may be in.
     let mut columns = 0;
@@ -82,15 +92,8 @@ fn check_marks(text: &str) -> Result<(), PageError> {
         } else if columns > 0 {
             padding += columns.saturating_sub(cells().count());
         }
-        marks += (0..line.len()).filter(|&at| is_mark(line, at)).count();
     }
-    if marks > MAX_MARKS {
-        Err(PageError::TooManyParts(format!("{MAX_MARKS} Markdown marks")))
-    } else if padding > MAX_PADDING {
-        Err(PageError::TooManyParts(format!("{MAX_PADDING} cells missing from table rows")))
-    } else {
-        Ok(())
-    }
+    padding
 }
 
 fn is_mark(line: &[u8], at: usize) -> bool {

@@ -204,7 +204,7 @@ fn without_tags(source: &str) -> String {
 fn escaped(text: &str) -> String {
     let mut html = String::with_capacity(text.len());
     for c in text.chars() {
-        if "&<>\"\n|*_`[]\\$~".contains(c) {
+        if matches!(c, '&' | '<' | '>' | '"' | '\n' | '|' | '*' | '_' | '`' | '[' | ']' | '\\' | '$' | '~') {
             html.push_str(&format!("&#{};", u32::from(c)));
         } else {
             html.push(c);

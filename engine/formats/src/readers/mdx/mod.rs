@@ -202,8 +202,8 @@ impl<'a> Writer<'a> {
         }
         let after = &self.rest[length..];
         let after = after[..after.floor_char_boundary(jsx::MAX_LINE_BYTES)].lines().next().unwrap_or_default().trim();
-        let stays_open = tag.kind == TagKind::Opening && !after.contains(&format!("</{}", tag.name));
-        after.is_empty() || after.ends_with('>') || stays_open
+        let stays_open = || tag.kind == TagKind::Opening && !after.contains(&format!("</{}", tag.name));
+        after.is_empty() || after.ends_with('>') || stays_open()
     }
 
     fn write_tag(&mut self, tag: &Tag<'a>, margin: usize, is_block: bool, is_in_row: bool) {
