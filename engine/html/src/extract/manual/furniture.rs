@@ -73,12 +73,16 @@ pub fn all_but(dom: &Dom, outline: &Outline, body: &Region, text: &[bool]) -> Ve
         let has_no_heading = || region.units.clone().all(|unit| outline.region_of(unit).heading == 0);
         is_margin || is_bar || is_contents || (is_on_top && is_list && region.units.len() > 2 && has_no_heading())
     });
-    // A title may stand apart from its text, in a banner.
+    // A title and its introduction may stand apart from the text, in a banner.
     let is_title = |&unit: &usize| outline.region_of(unit).heading == 1 && text[unit];
     if !body.units.clone().any(|unit| is_title(&unit))
-        && let Some(title) = (0..body.units.start).rfind(is_title)
+        && let Some(last) = (0..body.units.start).rfind(is_title)
+        && let Some(title) = outline.lineage(last).find(|region| region.own_hints.has(Hint::Heading))
     {
-        kept[title] = true;
+        for unit in title.units.start..body.units.start {
+            let is_prose = outline.unit_tally(unit).get(Count::ProseWords) > 0.0;
+            kept[unit] = text[unit] && (title.units.contains(&unit) || is_prose);
+        }
     }
     kept
 }

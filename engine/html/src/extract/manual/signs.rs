@@ -5,6 +5,7 @@ use html5ever::local_name as tag;
 use crate::dom::{Dom, NodeId};
 use crate::extract::hints::{Hint, Hints};
 use crate::extract::outline::{Outline, Region};
+use crate::extract::words::word;
 
 /// A list of this many entries that can be linked to is a reference.
 const MIN_ENTRIES: usize = 3;
@@ -27,7 +28,8 @@ pub fn is_reference(dom: &Dom, outline: &Outline) -> bool {
         if region.own_hints.any(Hints::of(&[Hint::Heading, Hint::ListItem])) && is_entry(dom, outline, region) {
             entries += 1;
         }
-        if region.own_hints.any(Hints::of(&[Hint::Author, Hint::Post, Hint::Comment])) && is_post(dom, region) {
+        if region.own_hints.any(Hints::of(&[Hint::Author, Hint::Post, Hint::Comment])) && is_post(dom, outline, region)
+        {
             posts += 1;
         }
         if region.own_hints.has(Hint::Heading) && has_permalink(dom, region.element) {
@@ -83,11 +85,14 @@ fn has_permalink(dom: &Dom, heading: NodeId) -> bool {
 }
 
 /// By its class, since an id may only spell a section's subject.
-fn is_post(dom: &Dom, region: &Region) -> bool {
+fn is_post(dom: &Dom, outline: &Outline, region: &Region) -> bool {
     let class = dom.attr(region.element, "class").unwrap_or_default();
+    // An API's operation is classed by its method, and opens with that.
+    let is_operation = outline.words[outline.units[region.units.start].text_words.clone()] == [word("post")];
     ["post", "comment", "message", "reply", "answer"].iter().any(|name| class.contains(name))
         && !region.hints.has(Hint::Code)
         && region.units.len() > 1
+        && !is_operation
 }
 
 /// A term that has an anchor, or a heading that is a signature.
