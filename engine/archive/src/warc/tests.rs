@@ -95,8 +95,8 @@ fn a_writer_drops_the_half_record_that_a_killed_one_left() {
     for name in ["a.warc", "a.warc.gz"] {
         let (path, starts) = written(&folder, name, &bodies);
         let file = fs::read(&path).unwrap();
-        // A record that lacks only its closing line breaks or gzip trailer still reads as whole, and so stays.
-        let closing = file.len() - 16;
+        // A plain record that lacks only its closing line breaks still reads as whole, and so stays.
+        let closing = if name == "a.warc" { file.len() - 4 } else { file.len() };
         for cut in starts[1]..file.len() {
             fs::write(&path, &file[..cut]).unwrap();
             written(&folder, name, &[b"slack".to_vec()]);

@@ -11,6 +11,7 @@ use fastwarc::{
     stream_io::gzip::{GzipWriter, GzipWriterOptions},
     warc::record::{WarcRecord, WarcRecordType},
 };
+use flate2::read::GzDecoder;
 use http::StatusCode;
 use url::Url;
 
@@ -119,14 +120,24 @@ fn sound_length(path: &Path, length: u64) -> io::Result<u64> {
     if !is_warc(path) {
         return Err(io::Error::other("it exists, and is no WARC file"));
     }
-    let mut sound_length = length;
+    let mut last_start = 0;
+    let mut is_damaged = false;
     for record in Records::open(path, 0)? {
-        sound_length = match record {
+        is_damaged = record.is_err();
+        last_start = match record.map(|record| record.offset) {
             // The file is gzipped as a whole, so a cut would take sound records too.
-            Ok(record) if record.offset.is_none() => return Ok(length),
-            Ok(_) => length,
+            Ok(None) => return Ok(length),
+            Ok(Some(offset)) => offset,
             Err(damage) => damage.offset,
         };
     }
-    Ok(sound_length)
+    Ok(if is_damaged || is_unfinished_member(path, last_start)? { last_start } else { length })
+}
+
+/// A gzip member that lacks its last bytes may read as a whole record, but would swallow the start of the next one.
+fn is_unfinished_member(path: &Path, offset: u64) -> io::Result<bool> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    let unpacked = io::copy(&mut GzDecoder::new(file), &mut io::sink());
+    Ok(unpacked.is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof))
 }
