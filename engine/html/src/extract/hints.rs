@@ -190,11 +190,13 @@ pub struct Markup {
     pub shape: Word,
 }
 
+/// No class is `None`, since comparing two `""` takes the slow path of some systems' `memcmp`.
+type TagAndClasses<'a> = (&'a LocalName, Option<&'a str>);
+
 /// Reads markup, and remembers it for the many elements that have only a tag and classes that were met before.
 #[derive(Default)]
 pub struct MarkupReader<'a> {
-    /// No class is `None`, since comparing two `""` takes the slow path of some systems' `memcmp`.
-    known: FxHashMap<(&'a LocalName, Option<&'a str>), (Markup, Range<usize>)>,
+    known: FxHashMap<TagAndClasses<'a>, (Markup, Range<usize>)>,
 }
 
 impl<'a> MarkupReader<'a> {
