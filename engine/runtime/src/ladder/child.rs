@@ -24,6 +24,8 @@ pub async fn read(attempt: &Attempt, call: &Call) -> Result<Content, Failure> {
     let mut command = Command::new(std::env::current_exe().map_err(cannot_run)?);
     command.args([CHILD_COMMAND, &time_left.as_secs().to_string()]).kill_on_drop(true);
     command.args(attempt.format().map(formats::Format::name));
+    // The child ends too soon for huge pages to repay their clearing.
+    command.env("MIMALLOC_ALLOW_THP", "0");
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_run)?;
     if let Some(mut stdin) = child.stdin.take() {
