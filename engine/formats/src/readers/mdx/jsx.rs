@@ -38,8 +38,8 @@ const ENDLESS: Broken = Broken { unread_bytes: 0 };
 
 /// The name that `text` starts with.
 pub fn name(text: &str) -> &str {
-    &text
-        [..text.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '_' | '-' | '$')).unwrap_or(text.len())]
+    let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '_' | '-' | '$');
+    &text[..text.find(ends_name).unwrap_or(text.len())]
 }
 
 /// The tag that `text` starts with, and its length.

@@ -28,8 +28,8 @@ pub fn is_reference(dom: &Dom, outline: &Outline) -> bool {
         if region.own_hints.any(Hints::of(&[Hint::Heading, Hint::ListItem])) && is_entry(dom, outline, region) {
             entries += 1;
         }
-        if region.own_hints.any(Hints::of(&[Hint::Author, Hint::Post, Hint::Comment])) && is_post(dom, outline, region)
-        {
+        let may_be_post = region.own_hints.any(Hints::of(&[Hint::Author, Hint::Post, Hint::Comment]));
+        if may_be_post && is_post(dom, outline, region) {
             posts += 1;
         }
         if region.own_hints.has(Hint::Heading) && has_permalink(dom, region.element) {
