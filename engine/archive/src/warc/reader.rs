@@ -38,6 +38,13 @@ pub struct Damage {
     pub url: Option<Box<Url>>,
 }
 
+impl Damage {
+    /// Whether the file ends inside the record that it starts with.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.cause.kind() == io::ErrorKind::UnexpectedEof
+    }
+}
+
 /// Whether a regular file starts with a record, gzipped or not.
 pub fn is_warc(path: &Path) -> bool {
     let starts_with_record = || {

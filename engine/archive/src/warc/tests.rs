@@ -91,7 +91,7 @@ fn a_file_that_is_gzipped_as_a_whole_is_read_too() {
 #[test]
 fn a_writer_drops_the_half_record_that_a_killed_one_left() {
     let folder = TempDir::new().unwrap();
-    let bodies = [b"ebb".to_vec(), b"flood".to_vec()];
+    let bodies = [b"ebb".to_vec(), b"A record starts so: WARC/1.1\r\nWARC-Type: response\r\n".to_vec()];
     for name in ["a.warc", "a.warc.gz"] {
         let (path, starts) = written(&folder, name, &bodies);
         let file = fs::read(&path).unwrap();

@@ -15,7 +15,7 @@ use flate2::read::GzDecoder;
 use http::StatusCode;
 use url::Url;
 
-use super::{Records, is_warc};
+use super::{Records, is_warc, reader::Damage};
 use crate::Capture;
 
 /// zlib's default. The best level costs several times as much for 1% less.
@@ -121,17 +121,25 @@ fn sound_length(path: &Path, length: u64) -> io::Result<u64> {
         return Err(io::Error::other("it exists, and is no WARC file"));
     }
     let mut last_start = 0;
-    let mut is_damaged = false;
+    let mut last_damage: Option<Damage> = None;
     for record in Records::open(path, 0)? {
-        is_damaged = record.is_err();
-        last_start = match record.map(|record| record.offset) {
+        match record.map(|record| record.offset) {
             // The file is gzipped as a whole, so a cut would take sound records too.
             Ok(None) => return Ok(length),
-            Ok(Some(offset)) => offset,
-            Err(damage) => damage.offset,
-        };
+            Ok(Some(offset)) => {
+                last_start = offset;
+                last_damage = None;
+            }
+            // The half record's own text only looks like the start of another.
+            Err(_) if last_damage.as_ref().is_some_and(Damage::is_cut_short) => {}
+            Err(damage) => last_damage = Some(damage),
+        }
     }
-    Ok(if is_damaged || is_unfinished_member(path, last_start)? { last_start } else { length })
+    match last_damage {
+        Some(damage) => Ok(damage.offset),
+        None if is_unfinished_member(path, last_start)? => Ok(last_start),
+        None => Ok(length),
+    }
 }
 
 /// A gzip member that lacks its last bytes may read as a whole record, but would swallow the start of the next one.
