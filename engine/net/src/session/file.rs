@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use codes::Code;
@@ -153,7 +153,8 @@ impl SessionFolder {
         let file = import.into_file().map_err(|problem| SessionError::invalid(id, problem))?;
         let json = serde_json::to_vec_pretty(&file).map_err(|error| SessionError::invalid(id, error))?;
         let session = self.open(id, &json)?;
-        self.write(&path, &json).map_err(|error| SessionError::invalid(id, format!("cannot be written: {error}")))?;
+        store::replace_file(&path, &json, None)
+            .map_err(|error| SessionError::invalid(id, format!("cannot be written: {error}")))?;
         Ok(session)
     }
 
@@ -175,14 +176,6 @@ impl SessionFolder {
     fn open(&self, id: &str, bytes: &[u8]) -> Result<Session, SessionError> {
         let session = parse_json(&decode(bytes)).and_then(|file: SessionFile| file.open(&self.0));
         session.map_err(|problem| SessionError::invalid(id, problem))
-    }
-
-    fn write(&self, path: &Path, json: &[u8]) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-        draft.write_all(json)?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        Ok(())
     }
 
     fn path(&self, id: &str) -> Result<PathBuf, SessionError> {
