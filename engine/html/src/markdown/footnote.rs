@@ -22,6 +22,8 @@ const MAX_BACKLINK_CHARS: usize = 3;
 pub struct Notes<'a> {
     /// Every id of the document; made on first need.
     ids: Option<FxHashMap<&'a str, NodeId>>,
+    /// The note at each link target that has been looked at, since many marks may point to one long element.
+    around: FxHashMap<NodeId, Option<NodeId>>,
     labels: FxHashMap<NodeId, String>,
     taken: FxHashSet<String>,
     /// Whether a note is being written.
@@ -131,8 +133,17 @@ impl Renderer<'_> {
         }
     }
 
+    fn note_around(&mut self, target: NodeId) -> Option<NodeId> {
+        if let Some(&note) = self.notes.around.get(&target) {
+            return note;
+        }
+        let note = self.find_note_around(target);
+        self.notes.around.insert(target, note);
+        note
+    }
+
     /// The element that opens with `target`, if it will be written and can be a note.
-    fn note_around(&self, target: NodeId) -> Option<NodeId> {
+    fn find_note_around(&self, target: NodeId) -> Option<NodeId> {
         let dom = self.dom;
         let note = std::iter::once(target).chain(dom.ancestors(target)).find(|&node| is_block_level(dom, node))?;
         let is_note = matches!(dom.tag(note), "li" | "p" | "div" | "aside" | "dd")
