@@ -42,7 +42,11 @@ impl SitemapFile {
         match flate2::read::MultiGzDecoder::new(body).take(max_bytes as u64 + 1).read_to_end(&mut unpacked) {
             Ok(length) if length > max_bytes => Err(TooLarge),
             Ok(_) => Ok(Self::of_text(&unpacked, url)),
-            Err(_) => Ok(Self { is_damaged: true, ..Self::default() }),
+            Err(_) => {
+                // A URL that is cut short would name another page.
+                let whole = unpacked.iter().rposition(|byte| b"\n>".contains(byte)).map_or(0, |last| last + 1);
+                Ok(Self { is_damaged: true, ..Self::of_text(&unpacked[..whole], url) })
+            }
         }
     }
 
@@ -147,6 +151,31 @@ impl Element {
             "loc" => Self::Location,
             "lastmod" => Self::Modified,
             _ => Self::Other,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::{Compression, read::GzEncoder};
+
+    use super::*;
+
+    #[test]
+    fn an_archive_that_breaks_off_gives_its_whole_urls_and_no_others() {
+        let urls: Vec<Url> = (100..120).map(|page| format!("https://example.com/{page}").parse().unwrap()).collect();
+        let lines: String = urls.iter().map(|url| format!("{url}\n")).collect();
+        let entries: String = urls.iter().map(|url| format!("<url><loc>{url}</loc></url>")).collect();
+        for text in [lines, format!("<urlset>{entries}</urlset>")] {
+            let mut archive = Vec::new();
+            GzEncoder::new(text.as_bytes(), Compression::none()).read_to_end(&mut archive).unwrap();
+            let mut found = Vec::new();
+            for length in 2..archive.len() {
+                let file = SitemapFile::parse(&archive[..length], &urls[0], MAX_SITEMAP_BYTES).unwrap();
+                found = file.pages.into_iter().map(|page| page.url).collect();
+                assert!(file.is_damaged && urls.starts_with(&found), "cut at {length}: {found:?}");
+            }
+            assert_eq!(found, urls);
         }
     }
 }
