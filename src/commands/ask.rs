@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     Outcome, exit_code,
-    index::{self, DAY_S, PageLimit},
+    index::{self, DAY_S, PageLimit, SITEMAP_PARTIAL},
     open_toolbox,
     read::remark,
 };
@@ -82,16 +82,19 @@ impl Ask {
         }
         let note = |text: &str| terminal::complain(format_args!("occamflow: {text}"));
         let count = |name: &str| reply["index"][name].as_u64().unwrap_or(0);
-        let is_stale = reply["warnings"].as_array().is_some_and(|warnings| warnings.contains(&"index_stale".into()));
+        let warns = |name: &str| reply["warnings"].as_array().is_some_and(|warnings| warnings.contains(&name.into()));
         for decision in reply["agentMeta"]["decisions"].as_array().into_iter().flatten() {
             match decision["action"].as_str() {
-                Some("retry_later") if !is_stale => note(&format!(
+                Some("retry_later") if !warns("index_stale") => note(&format!(
                     "{} pages were searched by their words alone; `occamflow index add {url}` adds their meaning",
                     count("pending")
                 )),
                 Some("widen_index") => note(&format!("{} more links were left out by --max-pages", count("unvisited"))),
                 _ => note(decision["reason"].as_str().unwrap_or_default()),
             }
+        }
+        if warns("sitemap_partial") {
+            note(SITEMAP_PARTIAL);
         }
         if count("failed") > 0 {
             note(&format!("{} pages could not be read", count("failed")));

@@ -17,6 +17,8 @@ use crate::{
 };
 
 pub const DAY_S: u64 = 86_400;
+pub const SITEMAP_PARTIAL: &str =
+    "A sitemap could not be read to its end, so pages that nothing links to may be missing.";
 const DEFAULT_MAX_PAGES: u32 = 1000;
 const PROGRESS_TEMPLATE: &str = "{msg} {wide_bar} {human_pos}/{human_len} pages";
 
@@ -132,6 +134,9 @@ async fn complete(wanted: Wanted, grants: Grants, toolbox: &Arc<Toolbox>) -> Res
     terminal::complain(format_args!("{}  {}", site.root(), summary(&status)));
     if let Err(cause) = embedded {
         terminal::complain(format_args!("It is searched by its words alone: {cause}"));
+    }
+    if status.is_sitemap_partial {
+        terminal::complain(SITEMAP_PARTIAL);
     }
     if status.is_full {
         terminal::complain("The site is larger than OCCAM_INDEX_MAX_BYTES allows.");

@@ -112,6 +112,9 @@ fn report(status: &Status, notes: &mut Notes) {
     } else if waiting + unembedded > 0 {
         notes.decide("retry_later", "The index is still being built: if this is not the answer, ask again soon.");
     }
+    if status.is_sitemap_partial {
+        notes.warn("sitemap_partial");
+    }
     if status.is_full {
         notes.warn("index_full");
         notes.decide("ask_operator", "The site is larger than OCCAM_INDEX_MAX_BYTES allows.");

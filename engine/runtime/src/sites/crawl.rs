@@ -194,8 +194,9 @@ impl Crawler {
         let Some(listing) = &mut self.listing else { return Ok(()) };
         let Ok(discovered) = timeout(patience, listing).await else { return Ok(()) };
         self.listing = None;
-        let Discovered { mut leads, modified } = discovered.map_err(Failure::internal)?;
+        let Discovered { mut leads, modified, is_partial } = discovered.map_err(Failure::internal)?;
         self.modified = modified;
+        self.pass.is_sitemap_partial = is_partial;
         self.keep_best(&mut leads);
         self.with_frontier(move |frontier| frontier.offer(&leads, 1)).await
     }

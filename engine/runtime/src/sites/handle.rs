@@ -29,6 +29,8 @@ pub struct Status {
     /// Links that `max_pages` or the size cap leaves out.
     pub unvisited: u32,
     pub is_full: bool,
+    /// Some sitemap could not be read to its end, so pages that nothing links to may be missing.
+    pub is_sitemap_partial: bool,
     pub age_s: u64,
     /// Why the crawl gave up, if it did.
     pub stopped: Option<String>,
@@ -48,6 +50,7 @@ impl Status {
             waiting: if pass.is_done { 0 } else { pass.waiting.max(1) },
             unvisited: pass.unvisited,
             is_full: pass.is_full,
+            is_sitemap_partial: pass.is_sitemap_partial,
             age_s: elapsed_since(pass.fresh_ms).as_secs(),
             stopped: pass.stopped.map(|stopped| stopped.cause),
             max_pages: pass.max_pages,

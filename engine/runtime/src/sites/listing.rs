@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flow::{Data, Object, object, on_cpu};
+use flow::{Code, Data, Json, Object, object, on_cpu};
 use jobs::crawl::{Lead, is_within};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -22,20 +22,29 @@ const LLMS_TXT_BONUS: f64 = 0.1;
 pub struct Listed {
     links: Vec<Link>,
     modified: HashMap<Url, String>,
+    /// Some sitemap could not be read to its end.
+    partial: bool,
 }
 
 impl Listed {
-    pub fn within(folder: &Url, Listing { mut pages, mut modified, .. }: Listing) -> Self {
+    pub fn within(folder: &Url, Listing { mut pages, mut modified, is_partial, .. }: Listing) -> Self {
         pages.retain(|link| is_within(folder, &link.url));
         pages.sort_by_cached_key(|link| link.url.path().trim_end_matches('/').matches('/').count());
         modified.retain(|url, _| is_within(folder, url));
-        Self { links: pages, modified }
+        Self { links: pages, modified, partial: is_partial }
+    }
+
+    fn of_reply(reply: Json) -> Self {
+        if reply["failure"]["code"] == Code::SitemapNotFound.to_string() {
+            return Self::default();
+        }
+        serde_json::from_value(reply).unwrap_or_else(|_| Self { partial: true, ..Self::default() })
     }
 }
 
 impl Data for Listed {
     const NAME: &'static str = "IndexSitemap";
-    const FIELDS: &'static [&'static str] = &["links", "modified"];
+    const FIELDS: &'static [&'static str] = &["links", "modified", "partial"];
 
     fn reply(self) -> Object {
         object(self)
@@ -47,6 +56,8 @@ pub(super) struct Discovered {
     pub leads: Vec<Lead>,
     /// Each page's `lastmod`.
     pub modified: HashMap<Url, String>,
+    /// Some sitemap could not be read to its end.
+    pub is_partial: bool,
 }
 
 /// Most sites have neither file, so no failure here is one of the crawl.
@@ -57,17 +68,17 @@ pub(super) async fn discover(reader: Reader, folder: Url) -> Discovered {
     let reply = part.visit(folder.as_str()).await.reply;
     let focus = reader.focus.clone().unwrap_or_default();
     let scored = on_cpu(move || {
-        let Listed { links, modified } = serde_json::from_value(reply.into()).unwrap_or_default();
-        Ok((Link::relevance(&links, &focus), links, modified))
+        let listed = Listed::of_reply(reply.into());
+        Ok((Link::relevance(&listed.links, &focus), listed))
     });
-    let (relevance, links, modified) = scored.await.unwrap_or_default();
+    let (relevance, Listed { links, modified, partial }) = scored.await.unwrap_or_default();
     for (link, relevance) in links.into_iter().zip(relevance) {
         if reader.site.check_link(&folder, &link.url).await.is_ok() {
             leads.push(Lead { url: link.url, score: relevance.coverage.into() });
         }
     }
     sleep(reader.site.delay()).await;
-    Discovered { leads, modified }
+    Discovered { leads, modified, is_partial: partial }
 }
 
 /// The links of the folder's llms.txt or else the site's, and the llms-full.txt that may stand beside it.

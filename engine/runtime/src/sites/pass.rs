@@ -34,6 +34,9 @@ pub(super) struct Pass {
     pub unvisited: u32,
     /// The size cap ended it.
     pub is_full: bool,
+    /// Some sitemap could not be read to its end.
+    #[serde(default)]
+    pub is_sitemap_partial: bool,
     pub stopped: Option<Stopped>,
 }
 
@@ -73,6 +76,7 @@ impl Pass {
             waiting: 1,
             unvisited: 0,
             is_full: false,
+            is_sitemap_partial: false,
             stopped: None,
         }
     }
