@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use html5ever::interface::NodeOrText;
 use html5ever::{LocalName, Namespace, QualName, local_name, ns};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Attribute, Data, Dom, MAX_DEPTH, Node, Span, tag_byte};
 
@@ -138,10 +138,23 @@ impl Tree {
         if start == self.attributes.len() {
             return Vec::new();
         }
+        self.drop_repeated_attributes(start);
         // The number of the ticket, as four ASCII characters of seven bits each.
         let digits = [21, 14, 7, 0].map(|shift| (self.tickets.len() >> shift) as u8 & 0x7f);
         self.tickets.push(Span::new(start, self.attributes.len()));
         vec![html5ever::Attribute { name: nameless(), value: str::from_utf8(&digits).unwrap_or_default().into() }]
+    }
+
+    /// As in a browser, only the first attribute of a name counts.
+    fn drop_repeated_attributes(&mut self, start: usize) {
+        let attributes = &self.attributes[start..];
+        // A bit for each name shows most tags to have no repeat, without the cost of a set.
+        let bits = attributes.iter().fold(0u128, |bits, attribute| bits | 1 << (tag_byte(&attribute.name) % 128));
+        if bits.count_ones() as usize == attributes.len() {
+            return;
+        }
+        let mut names = FxHashSet::default();
+        self.attributes.extract_if(start.., |attribute| !names.insert(attribute.name.clone())).for_each(drop);
     }
 
     /// Adds [`Dom::source`] to the attributes of the newest element, which are the last that were stored.

@@ -156,11 +156,7 @@ fn parse_by_the_book(html: &str) -> Dom {
 /// inside any of `skipped`.
 fn listing(dom: &Dom, skipped: &[&str]) -> Vec<String> {
     let describe = |node| {
-        let attributes: std::collections::BTreeMap<_, _> = dom
-            .attrs(node)
-            .filter(|(name, _)| !name.is_empty())
-            .map(|(name, _)| (name, dom.attr(node, name)))
-            .collect();
+        let attributes: Vec<_> = dom.attrs(node).filter(|(name, _)| !name.is_empty()).collect();
         format!("{} {} {:?} {attributes:?}", dom.ancestors(node).count(), dom.tag(node), dom.text(node))
     };
     let is_skipped = |outer| {
@@ -183,6 +179,8 @@ proptest! {
     fn the_scanner_agrees_with_html5ever(
         html in prop_oneof![
             r#"(</?(p|A|br|pre|title|script)|<p x=|<!--|-->|--!>|[<>>>/='" !?xé\-\n]|\r\n|&amp;?|&not|&#x41;|&#128){0,30}"#,
+            // Repeated attributes.
+            r"<p( (id|ID|class|style|data-x|y)(=[ab])?){0,8}>",
             // Raw text.
             r"(</?(script|STYLE|textarea|title|xmp|iframe|noembed|noframes|b)[>>>/ x]|<plaintext>|<!--|-->|[<>x\n]|\r\n|&lt;){0,20}",
             // Tables, and what is moved out of them.
