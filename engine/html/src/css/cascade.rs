@@ -10,6 +10,8 @@ use html5ever::local_name as tag;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use selectors::context::SelectorCaches;
 
+use super::media::is_for_screen;
+use super::sheet::Scope;
 use super::style::Style;
 use super::{MAX_STEPS, Selector, sheet};
 use crate::dom::{Dom, NodeId};
@@ -32,10 +34,12 @@ type Key = u32;
 /// For a rule whose subject has none of those.
 const ANY: Key = 0;
 
-struct Rule<'a> {
-    source: &'a str,
+struct Rule {
+    source: String,
     style: Style,
-    /// Whether it shows something once the page is in another state, as `.item.open .answer` does.
+    is_layered: bool,
+    /// Whether it shows something once the page is in another state, as `.item.open .answer` does, or
+    /// once a container has some size.
     awaits_state: bool,
     selector: OnceCell<Option<Selector>>,
 }
@@ -48,7 +52,7 @@ struct Bucket {
 
 pub struct Cascade<'a> {
     dom: &'a Dom,
-    rules: Vec<Rule<'a>>,
+    rules: Vec<Rule>,
     buckets: FxHashMap<Key, Bucket>,
     /// The classes and ids of all nodes in order, and where those of each node start.
     names: Vec<Key>,
@@ -71,7 +75,8 @@ impl<'a> Cascade<'a> {
             caches: SelectorCaches::default(),
         };
         let is_in_force = |&style: &NodeId| {
-            dom.attr(style, "media").is_none_or(sheet::is_for_screen)
+            dom.attr(style, "media").is_none_or(is_for_screen)
+                && dom.attr(style, "type").is_none_or(|kind| kind.is_empty() || kind.eq_ignore_ascii_case("text/css"))
                 && !dom.ancestors(style).any(|outer| matches!(dom.tag(outer), "noscript" | "template" | "shadow-root"))
         };
         let sheets: Vec<_> = dom.elements("style").filter(is_in_force).filter_map(|style| dom.source(style)).collect();
@@ -81,7 +86,7 @@ impl<'a> Cascade<'a> {
         cascade.read_names();
         let names = cascade.names.iter().copied().collect();
         for css in sheets {
-            sheet::rules(css, |list, declarations| cascade.add(list, declarations, &names));
+            sheet::rules(css, |scope, declarations| cascade.add(scope, declarations, &names));
         }
         cascade
     }
@@ -99,15 +104,15 @@ impl<'a> Cascade<'a> {
         self.starts.push(self.names.len() as u32);
     }
 
-    fn add(&mut self, list: &'a str, declarations: &str, names: &FxHashSet<Key>) {
+    fn add(&mut self, scope: &Scope, declarations: &str, names: &FxHashSet<Key>) {
         let mut parsed = None;
-        for source in sheet::selectors(list) {
+        for source in sheet::selectors(&scope.selectors) {
             let Some(subject) = subject(source, names) else { continue };
             let style = *parsed.get_or_insert_with(|| Style::parse(declarations));
             if style.is_empty() || self.rules.len() == MAX_RULES {
                 return;
             }
-            let awaits_state = sheet::parts(source).any(is_state);
+            let awaits_state = scope.is_uncertain || sheet::parts(source).any(is_state);
             // What is hidden only for now, or only from a visitor without scripts, is there to be seen.
             if style.may_hide() && (awaits_state || source.contains("no-js")) {
                 continue;
@@ -116,7 +121,13 @@ impl<'a> Cascade<'a> {
             let bucket = self.buckets.entry(subject_key(subject)).or_default();
             bucket.may_hide |= style.may_hide();
             bucket.rules.push(self.rules.len());
-            self.rules.push(Rule { source, style, awaits_state, selector: OnceCell::new() });
+            self.rules.push(Rule {
+                source: source.to_owned(),
+                style,
+                is_layered: scope.is_layered,
+                awaits_state,
+                selector: OnceCell::new(),
+            });
         }
     }
 
@@ -144,7 +155,7 @@ impl<'a> Cascade<'a> {
         let candidates = buckets.flat_map(|bucket| &bucket.rules).take_while(|_| has_steps());
         let mut matched: Vec<_> =
             candidates.filter_map(|&index| Some((specificity(&self.rules[index])?, index))).collect();
-        matched.sort_unstable();
+        matched.sort_unstable_by_key(|&(specificity, index)| (!self.rules[index].is_layered, specificity, index));
         let matched = matched.iter().map(|&(_, index)| &self.rules[index]);
         let at_rest = matched.clone().filter(|rule| !rule.awaits_state);
         let at_rest = at_rest.fold(Style::default(), |style, rule| style.then(rule.style));
@@ -153,11 +164,11 @@ impl<'a> Cascade<'a> {
     }
 }
 
-impl Rule<'_> {
+impl Rule {
     /// A rule that awaits a state matches as if the page were in it.
     fn selector(&self) -> Option<&Selector> {
         let parse = || {
-            let source = super::style::without_comments(self.source);
+            let source = super::style::without_comments(&self.source);
             let parts = sheet::parts(&source).map(|part| if is_state(part) { ":is(*)" } else { part });
             parts.collect::<String>().parse().ok()
         };

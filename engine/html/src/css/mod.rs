@@ -2,6 +2,7 @@
 
 mod cascade;
 mod engine;
+mod media;
 mod path;
 mod sheet;
 mod style;

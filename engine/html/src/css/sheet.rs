@@ -3,36 +3,104 @@
 //! Pages carry hundreds of kilobytes of CSS, of which a few rules matter. Tokenizing all of it would cost more than
 //! parsing the HTML, so this looks only for braces, and for the strings and comments that may hold them.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr2, memchr3, memmem};
 
-use super::style::{pixels, without_comments};
+use super::media::is_for_screen;
 
-const SCREEN_WIDTH_PX: f32 = 1280.0;
+/// Blocks that are nested deeper are not read.
+const MAX_DEPTH: usize = 16;
+/// A nested rule repeats the selectors around it. A sheet is given up once they add up to this many times its size.
+const MAX_EXPANSION: usize = 16;
 
-/// Calls `each` with the selectors and the declarations of each rule. Rules nested in another are not read.
-pub fn rules<'a>(sheet: &'a str, mut each: impl FnMut(&'a str, &'a str)) {
-    let mut braces = Braces::new(sheet);
+/// What the declarations in a block apply to.
+#[derive(Clone, Default)]
+pub struct Scope<'a> {
+    /// With those of the rules around it. Empty outside any rule.
+    pub selectors: Cow<'a, str>,
+    /// Whether it is in a `@layer`, and so yields to every rule that is not.
+    pub is_layered: bool,
+    /// Whether it is in a `@container` query, which only a layout can settle.
+    pub is_uncertain: bool,
+}
+
+/// Calls `each` with each run of declarations, in order.
+pub fn rules(sheet: &str, mut each: impl FnMut(&Scope, &str)) {
+    let mut scopes = vec![Scope::default()];
+    let mut skipped_depth = 0;
+    let mut room = MAX_EXPANSION * sheet.len();
     let mut start = 0;
-    while let Some(brace) = braces.next() {
-        let prelude = prelude(&sheet[start..brace]);
-        start = brace + 1;
-        if sheet.as_bytes()[brace] == b'}' || is_group_in_force(prelude) {
+    for end in Braces::new(sheet).chain([sheet.len()]) {
+        let text = &sheet[start..end];
+        start = end + 1;
+        let opens = sheet.as_bytes().get(end) == Some(&b'{');
+        if skipped_depth > 0 {
+            skipped_depth += if opens { 1 } else { -1 };
             continue;
         }
-        let first = braces.next().unwrap_or(sheet.len());
-        if !prelude.starts_with('@') {
-            each(prelude, &sheet[start..first]);
+        let scope = &scopes[scopes.len() - 1];
+        let (declarations, opening) = match (scope.selectors.is_empty(), opens) {
+            (true, _) => ("", text),
+            (false, true) => text.rsplit_once(';').unwrap_or(("", text)),
+            (false, false) => (text, ""),
+        };
+        let Some(room_left) = room.checked_sub(scope.repeated_bytes(opening)) else { return };
+        room = room_left;
+        if !declarations.is_empty() {
+            each(scope, declarations);
         }
-        let mut depth = 1;
-        let mut last = first;
-        while let Some(&byte) = sheet.as_bytes().get(last) {
-            depth += if byte == b'{' { 1 } else { -1 };
-            if depth == 0 {
-                break;
+        if opens {
+            match scope.enter(prelude(opening)) {
+                Some(inner) if scopes.len() <= MAX_DEPTH => scopes.push(inner),
+                _ => skipped_depth = 1,
             }
-            last = braces.next().unwrap_or(sheet.len());
+        } else if scopes.len() > 1 {
+            scopes.pop();
         }
-        start = sheet.len().min(last + 1);
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// The scope of the block that `prelude` opens, if that is in force.
+    fn enter(&self, prelude: &'a str) -> Option<Self> {
+        if let Some(at_rule) = prelude.strip_prefix('@') {
+            return self.enter_group(at_rule);
+        }
+        if prelude.is_empty() {
+            return None;
+        }
+        let selectors = if self.selectors.is_empty() { prelude.into() } else { self.resolve(prelude).into() };
+        Some(Self { selectors, ..*self })
+    }
+
+    fn enter_group(&self, at_rule: &str) -> Option<Self> {
+        let name_end = at_rule.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(at_rule.len());
+        let (name, condition) = at_rule.split_at(name_end);
+        match &*name.to_ascii_lowercase() {
+            "media" if is_for_screen(condition) => Some(self.clone()),
+            "supports" if !condition.contains("not") => Some(self.clone()),
+            "layer" => Some(Self { is_layered: true, ..self.clone() }),
+            "container" => Some(Self { is_uncertain: true, ..self.clone() }),
+            _ => None,
+        }
+    }
+
+    /// In `.menu`, the list `&.open, li` is `.menu.open,.menu li`.
+    fn resolve(&self, nested: &str) -> String {
+        let outer = &*self.selectors;
+        let outer = if outer.contains(',') { format!(":is({outer})") } else { outer.to_owned() };
+        let resolve =
+            |inner: &str| if inner.contains('&') { inner.replace('&', &outer) } else { format!("{outer} {inner}") };
+        selectors(nested).map(resolve).collect::<Vec<_>>().join(",")
+    }
+
+    /// About the most that [`Self::resolve`] adds to `nested`.
+    fn repeated_bytes(&self, nested: &str) -> usize {
+        match self.selectors.len() {
+            0 => 0,
+            bytes => bytes * (1 + nested.matches(['&', ',']).count()),
+        }
     }
 }
 
@@ -49,39 +117,6 @@ fn prelude(text: &str) -> &str {
             Some(after) => rest = after.trim_ascii_start(),
             None => return rest,
         }
-    }
-}
-
-fn is_group_in_force(prelude: &str) -> bool {
-    if !prelude.starts_with('@') {
-        return false;
-    }
-    match prelude.strip_prefix("@media") {
-        Some(queries) => is_for_screen(queries),
-        None => prelude.starts_with("@layer") || (prelude.starts_with("@supports") && !prelude.contains("not")),
-    }
-}
-
-/// Whether a list of media queries holds. One about anything but the medium and its width is taken not to.
-pub fn is_for_screen(queries: &str) -> bool {
-    let queries = without_comments(queries).to_ascii_lowercase().replace(' ', "");
-    queries.split(',').any(|query| {
-        let (query, is_negated) = query.trim().strip_prefix("not").map_or((query.trim(), false), |rest| (rest, true));
-        let holds = query.split("and").try_fold(true, |all, condition| Some(all & holds(condition.trim())?));
-        holds.is_some_and(|holds| holds != is_negated)
-    })
-}
-
-fn holds(condition: &str) -> Option<bool> {
-    let condition = condition.trim_start_matches("only").trim_matches(['(', ')']);
-    let width = |prefixes: [&str; 3]| prefixes.iter().find_map(|prefix| pixels(condition.strip_prefix(prefix)?));
-    match condition {
-        "" | "all" | "screen" => Some(true),
-        "print" => Some(false),
-        _ => match width(["min-width:", "width>=", "width>"]) {
-            Some(least) => Some(SCREEN_WIDTH_PX >= least),
-            None => width(["max-width:", "width<=", "width<"]).map(|most| SCREEN_WIDTH_PX <= most),
-        },
     }
 }
 

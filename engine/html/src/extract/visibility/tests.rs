@@ -66,6 +66,20 @@ fn sheets_cascade_as_on_a_desktop() {
         (".a{display:none} div.is-open>.a{display:block}", "x"),
         (".a{display:none} ul.is-open>.a{display:block}", ""),
         (".a:not(.active){display:none}", "x"),
+        (".a{display:none} @MEDIA (600px <= width < 90rem){.a{display:block}}", "x"),
+        ("@media (width < 80rem), (height > 900px), (orientation: portrait){.a{display:none}}", "x"),
+        ("@media (min-device-width:600px)and (min-height:300px) and (orientation:landscape){.a{display:none}}", ""),
+        (".a{display:none} @media all and (-ms-high-contrast:none){.a{display:block}}", ""),
+        (".a{display:none} @container card (inline-size > 20em){.a{display:block}}", "x"),
+        ("@container (min-width:20em){.a{display:none}}", "x"),
+        (".a{display:block} @layer base{#i{display:none}}", "x"),
+        (".a{display:none; @media (min-width:48em){display:block}}", "x"),
+        (".a{display:none; @media print{display:block}}", ""),
+        (".a{b{color:red} display:none}", ""),
+        ("ul,div{color:red; q,>.a{display:none}}", ""),
+        ("ul{.a{display:none}}", "x"),
+        ("div{.a{display:none} &.is-open .a{display:block}}", "x"),
+        ("@keyframes k{p{display:none}}", "x"),
     ] {
         let class = if css.contains("md") { "a md:b" } else { "a" };
         assert_eq!(seen(&format!("<style>{css}</style><div><p id=i class='{class}' data-k>x")), expected, "{css}");
@@ -83,12 +97,24 @@ fn a_costly_sheet_is_given_up() {
     assert_eq!(seen(&html).len(), 20_000);
 }
 
+#[test]
+fn nested_selectors_do_not_multiply() {
+    let doubling = "&&&&&&&&{".repeat(15);
+    let repeating = format!("{}p{{{}}}", "q,".repeat(50_000), "a:b;@layer{}".repeat(50_000));
+    assert_eq!(seen(&format!("<style>.a{{{doubling}</style><style>{repeating}</style><p class=a>x")), "x");
+}
+
+#[test]
+fn a_sheet_in_another_language_hides_nothing() {
+    assert_eq!(seen("<style type=text/less>p{display:none}</style><p>x"), "x");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn a_sheet_without_a_hiding_value_hides_nothing(
-        css in r#"(\.a|p|é|@media|display:|/\*|\*/|:not|[{}()\[\]'"\\,;:# \n]){0,30}"#
+        css in r#"(\.a|p|é|@media|display:|/\*|\*/|:not|[&<>{}()\[\]'"\\,;:# \n]){0,30}"#
     ) {
         prop_assert_eq!(seen(&format!("<style>{css}</style><p class=a>x")), "x");
     }
