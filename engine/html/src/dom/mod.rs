@@ -215,7 +215,8 @@ impl Dom {
         node.and_then(|node| self.text(node)).is_some_and(|text| !text.trim().is_empty())
     }
 
-    /// What a `<style>` or a JSON `<script>` holds. It is stored as an attribute with no name, so it is never text.
+    /// What a `<style>` or a JSON `<script>` holds, or the title of an `<svg>`. It is stored as an attribute with no
+    /// name, so it is never text.
     pub fn source(&self, element: NodeId) -> Option<&str> {
         self.attr(element, "")
     }

@@ -148,6 +148,7 @@ impl<'a, 'tree> Parser<'a, 'tree> {
             }
             _ => {
                 if name == local_name!("svg") && !self_closing {
+                    self.keep_drawing_title(before);
                     self.scanner.skip_drawing();
                 }
                 if name == local_name!("input") {
@@ -158,6 +159,15 @@ impl<'a, 'tree> Parser<'a, 'tree> {
                 }
                 self.forget_reopened(before);
             }
+        }
+    }
+
+    fn keep_drawing_title(&self, before: Handle) {
+        let mut tree = self.builder.sink.tree.borrow_mut();
+        // In a frameset, for one, the tag makes no element.
+        let is_made = tree.newest() > before && tree.get(tree.newest()).name == local_name!("svg");
+        if is_made && let Some(title) = self.scanner.peek_title() {
+            tree.keep_source(&decode(title, Context::General));
         }
     }
 

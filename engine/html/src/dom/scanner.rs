@@ -100,6 +100,12 @@ impl<'a> Scanner<'a> {
         is_plain
     }
 
+    /// The text of a `<title>` that comes next.
+    pub fn peek_title(&self) -> Option<&'a str> {
+        let (title, _) = self.rest.trim_ascii_start().strip_prefix("<title")?.split_once('<')?;
+        title.split_once('>').map(|(_, text)| text)
+    }
+
     /// Skips to the end tag of an `<svg>` just opened, unless another opens first or HTML may have begun.
     pub fn skip_drawing(&mut self) {
         let text = self.rest.as_bytes();

@@ -172,6 +172,16 @@ fn a_drawing_is_skipped_unless_it_is_left_open() {
     assert_eq!(outline("<svg><path/><p>a</p></svg>"), "body(svg(path()) p('a'))");
 }
 
+#[test]
+fn a_drawing_keeps_its_title_and_gives_it_to_no_other_node() {
+    let titles = |html: &str| {
+        let dom = Dom::parse(html);
+        dom.descendants(Dom::ROOT).filter_map(|node| dom.source(node)).collect::<String>()
+    };
+    assert_eq!(titles("<svg id=a><title>Yes</title></svg>"), "Yes");
+    assert_eq!(titles("<frameset><svg><title>Yes</title></svg>"), "");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(2000))]
 

@@ -21,7 +21,7 @@ mod ranges;
 mod selection;
 mod thread;
 mod verdict;
-mod visibility;
+pub(crate) mod visibility;
 mod words;
 
 pub use metadata::metadata;

@@ -11,6 +11,7 @@ mod math;
 mod mathml;
 mod post;
 mod scripts;
+mod seams;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -114,12 +115,6 @@ impl<'a> Renderer<'a> {
         nodes.filter(move |&node| selection.keeps(node)).filter_map(|node| dom.text(node))
     }
 
-    fn children(&mut self, node: NodeId) {
-        for child in self.dom.children(node) {
-            self.node(child);
-        }
-    }
-
     fn node(&mut self, node: NodeId) {
         let dom = self.dom;
         if !self.selection.keeps(node) {
@@ -208,18 +203,6 @@ impl<'a> Renderer<'a> {
             tag!("rt") | tag!("rp") | tag!("title") => {}
             _ => self.children(node),
         }
-    }
-
-    /// Elements that touch are often set apart by style: the fields of a card, a parameter and its type, a row of tags.
-    /// In a sentence they are more likely the pieces of a word.
-    fn part_from_previous(&mut self, node: NodeId) {
-        let dom = self.dom;
-        let Some(previous) = dom.previous_sibling(node).filter(|&previous| dom.is_element(previous)) else { return };
-        let differ = |name| dom.attr(node, name) != dom.attr(previous, name);
-        let in_sentence = dom.is_text(dom.previous_sibling(previous))
-            || dom.is_text(dom.next_sibling(node))
-            || dom.tag(self.holder) == "p";
-        self.inline.seam(!in_sentence && (differ("class") || differ("href")));
     }
 
     fn note_anchor(&mut self, node: NodeId) {

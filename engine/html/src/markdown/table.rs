@@ -5,6 +5,7 @@ use super::grid::{self, Row, unbolded};
 use super::widget::outermost;
 use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
+use crate::extract::visibility::is_for_screen_readers;
 use doc::markdown::draft::one_line;
 use doc::markdown::escape::Place;
 use doc::markdown::inline::escaped;
@@ -173,7 +174,7 @@ impl<'a> Renderer<'a> {
             let is_named = |names: &[&str]| {
                 dom.classes(node).flat_map(|class| class.split(['-', '_'])).any(|word| names.contains(&word))
             };
-            match dom.attr(node, "aria-label").or_else(|| dom.attr(node, "title")) {
+            match label_of(dom, node).map(str::trim) {
                 _ if dom.attr(node, "type") == Some("checkbox") => {
                     Some(if dom.attr(node, "checked").is_some() { "☑" } else { "☐" })
                 }
@@ -250,4 +251,12 @@ fn is_header(dom: &Dom, cell: NodeId) -> bool {
         "td" => false,
         _ => dom.classes(cell).any(|class| class.ends_with("_th") || class.ends_with("-th")),
     }
+}
+
+/// What a screen reader says for an icon.
+fn label_of(dom: &Dom, icon: NodeId) -> Option<&str> {
+    if dom.classes(icon).any(is_for_screen_readers) {
+        return dom.text(dom.first_child(icon)?);
+    }
+    dom.attr(icon, "aria-label").or_else(|| dom.attr(icon, "title")).or_else(|| dom.source(icon))
 }

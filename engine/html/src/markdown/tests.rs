@@ -55,6 +55,11 @@ fn touching_fields_are_parted_and_pieces_of_a_word_are_not() {
         ("<p><span class=c1>baro</span><span class=c2>meter</span></p>", "barometer"),
         ("<div>a <span class=hit>baro</span><span class=rest>meter</span></div>", "a barometer"),
         ("<div><span class=a>山顶</span><span class=b>气象</span></div>", "山顶气象"),
+        ("<div style='display: flex'><span>12</span><span>34</span><b>boats</b></div>", "12 34 **boats**"),
+        ("<p>Sail<span class='lg:text-xl block'>with</span>us</p>", "Sail with us"),
+        ("<p class=flex><span>$</span><span>19</span><span>.99</span></p>", "$19.99"),
+        ("<p class=flex><span>T</span><span><i class=a></i>i</span><span>d</span><span>e</span></p>", "Tide"),
+        ("<p>baro<span class=inline-block>meter</span></p>", "barometer"),
     ]);
 }
 
@@ -136,6 +141,11 @@ fn tables() {
             "<div role=table><div role=row><span role=columnheader>A</span><span role=columnheader>B</span></div>\
              <div role=row><span role=cell><i class='fa fa-check'></i></span><span role=cell><svg aria-label=No></svg>",
             "| A | B |\n| --- | --- |\n| ✓ | No |",
+        ),
+        (
+            "<table><tr><th>A<th>B<th>C<tr><td><svg> <title id=t>Q&amp;A</title><path/></svg>\
+             <td><svg></svg><span class=sr-only> Not included </span><td>5<span class=sr-only>five</span></table>",
+            "| A | B | C |\n| --- | --- | --- |\n| Q&A | Not included | 5 |",
         ),
         ("<table><tr><td>a<td>b</table>", "a\n\nb"),
         (

@@ -143,13 +143,17 @@ fn has_no_text(dom: &Dom, element: NodeId) -> bool {
 fn hiding_of_class(class: &str) -> Option<Hiding> {
     match class {
         "hidden" | "d-none" | "is-hidden" | "mfp-hide" => Some(Hiding::Closed),
-        "sr-only" | "visually-hidden" | "visuallyhidden" | "screen-reader-text" => Some(Hiding::Displaced),
+        _ if is_for_screen_readers(class) => Some(Hiding::Displaced),
         "material-icons" | "material-icons-outlined" | "material-symbols-outlined" => Some(Hiding::Displaced),
         // A copy for narrow screens.
         "sm:hidden" | "md:hidden" | "lg:hidden" | "d-sm-none" | "d-md-none" | "d-lg-none" => Some(Hiding::Displaced),
         _ if class.ends_with("small-screen") && !class.contains("hid") => Some(Hiding::Displaced),
         _ => None,
     }
+}
+
+pub fn is_for_screen_readers(class: &str) -> bool {
+    matches!(class, "sr-only" | "visually-hidden" | "visuallyhidden" | "screen-reader-text")
 }
 
 /// Whether there is a class such as `md:block` or `d-lg-flex`.
