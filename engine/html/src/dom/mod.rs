@@ -4,6 +4,7 @@
 //! for what is summed.
 
 mod builder;
+pub mod display;
 pub mod listing;
 mod masked;
 mod parser;

@@ -3,6 +3,7 @@
 use doc::markdown::draft::one_line;
 use html5ever::local_name as tag;
 
+use super::display::{Display, holds_word};
 use super::{Dom, NodeId};
 
 /// Whether an element's text stands apart from the text around it.
@@ -30,7 +31,10 @@ pub fn plain_text(dom: &Dom, node: NodeId) -> String {
 pub fn shown_text(dom: &Dom, node: NodeId, is_shown: impl Fn(NodeId) -> bool) -> String {
     let mut text = String::new();
     for inner in dom.descendants(node) {
-        let parts_words = |node| is_block_level(dom, node) || dom.tag(node) == "br";
+        let parts_words = |node| {
+            let is_box = || Display::of(dom, node).is_some() && holds_word(dom, node);
+            is_block_level(dom, node) || dom.tag(node) == "br" || is_box()
+        };
         if parts_words(inner) || dom.previous_sibling(inner).is_some_and(parts_words) {
             text.push(' ');
         }

@@ -61,6 +61,12 @@ pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
     Some(grid)
 }
 
+/// Whether the cells fill a rectangle.
+pub fn lines_up(dom: &Dom, rows: &[Row]) -> bool {
+    let is_full = |grid: Grid| grid.iter().all(|row| row.len() == grid[0].len() && !row.contains(&None));
+    lay_out(dom, rows, true).is_some_and(is_full)
+}
+
 pub fn unbolded(text: &str) -> &str {
     let inner = text.strip_prefix("**").and_then(|text| text.strip_suffix("**"));
     inner.filter(|inner| !inner.contains('*')).unwrap_or(text)

@@ -1,6 +1,7 @@
 //! Lists.
 
 use super::Renderer;
+use super::icon::CROSS;
 use crate::dom::NodeId;
 use doc::markdown::compose;
 use doc::markdown::escape::Place;
@@ -31,7 +32,11 @@ impl<'a> Renderer<'a> {
             let is_stray = self.dom.tag(child) != "li";
             let number = if is_stray { None } else { numbers(child) };
             let blocks = self.nested(|this| {
+                if !is_stray && this.is_crossed_out(child) {
+                    this.inline.prefix(format!("{CROSS} "));
+                }
                 this.node(child);
+                this.inline.prefix(String::new());
                 while let Some(next) = rest.next_if(|&next| is_stray && this.dom.tag(next) != "li") {
                     this.node(next);
                 }

@@ -5,6 +5,7 @@ mod entry;
 mod equations;
 mod footnote;
 mod grid;
+mod icon;
 mod link;
 mod list;
 mod math;

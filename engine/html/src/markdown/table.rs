@@ -5,7 +5,7 @@ use super::grid::{self, Row, unbolded};
 use super::widget::outermost;
 use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
-use crate::extract::visibility::is_for_screen_readers;
+use crate::extract::visibility;
 use doc::markdown::draft::one_line;
 use doc::markdown::escape::Place;
 use doc::markdown::inline::escaped;
@@ -17,7 +17,7 @@ const MAX_HEADED_CELL_BYTES: usize = 3000;
 
 pub const CELL_ROLES: [&str; 4] = ["cell", "gridcell", "columnheader", "rowheader"];
 
-impl<'a> Renderer<'a> {
+impl Renderer<'_> {
     pub(super) fn table(&mut self, node: NodeId) {
         let mut rows = self.rows(node);
         if let Some(parts) = self.numbered_code(node, &rows) {
@@ -36,6 +36,7 @@ impl<'a> Renderer<'a> {
             return self.children(node);
         }
         self.end_paragraph();
+        self.drop_fillers(&mut rows);
         let is_declared = self.dom.tag(node) == "table" || self.dom.attr(node, "role").is_some();
         if !is_declared && !rows[0].cells.iter().any(|&cell| is_header(self.dom, cell)) {
             return self.rows_as_lines(&rows);
@@ -91,6 +92,23 @@ impl<'a> Renderer<'a> {
         };
         let rows = groups.into_iter().flat_map(|group| self.kept_children(group).map(move |row| (group, row)));
         rows.filter(|&(_, row)| dom.tag(row) == "tr").map(row).filter(|row| !row.cells.is_empty()).collect()
+    }
+
+    /// Drops the hidden cells if the rows line up only without them, as where they lie under merged cells.
+    fn drop_fillers(&self, rows: &mut Vec<Row>) {
+        let shown = visibility::shown(self.dom);
+        if rows.iter().flat_map(|row| &row.cells).all(|cell| shown[cell.index()]) {
+            return;
+        }
+        let without_hidden = |row: &Row| Row {
+            group: row.group,
+            cells: row.cells.iter().copied().filter(|cell| shown[cell.index()]).collect(),
+        };
+        let shown_rows: Vec<_> = rows.iter().map(without_hidden).collect();
+        let has_empty_row = shown_rows.iter().any(|row| row.cells.is_empty());
+        if !has_empty_row && !grid::lines_up(self.dom, rows) && grid::lines_up(self.dom, &shown_rows) {
+            *rows = shown_rows;
+        }
     }
 
     /// The rows of a table that is built of other elements, by their roles or names. None if any text is in no cell.
@@ -167,30 +185,6 @@ impl<'a> Renderer<'a> {
         !self.dom.descendants(cell).any(|node| self.selection.keeps(node) && shows(node)) && self.icon(cell).is_none()
     }
 
-    /// What a cell without text says with a tick or a cross, which is all that a table of features has.
-    fn icon(&self, cell: NodeId) -> Option<&'a str> {
-        let dom = self.dom;
-        let meaning = |node| {
-            let is_named = |names: &[&str]| {
-                dom.classes(node).flat_map(|class| class.split(['-', '_'])).any(|word| names.contains(&word))
-            };
-            match label_of(dom, node).map(str::trim) {
-                _ if dom.attr(node, "type") == Some("checkbox") => {
-                    Some(if dom.attr(node, "checked").is_some() { "☑" } else { "☐" })
-                }
-                Some(label) if (1..=40).contains(&label.len()) => Some(label),
-                _ if is_named(&["check", "checkmark", "tick"]) => Some("✓"),
-                _ if is_named(&["times", "xmark", "cross"]) => Some("✗"),
-                _ => None,
-            }
-        };
-        let is_shown = |node| dom.parent(node).is_some_and(|parent| self.selection.keeps(parent));
-        dom.descendants(cell)
-            .take(6)
-            .filter(|&node| matches!(dom.tag(node), "svg" | "i" | "span" | "input") && is_shown(node))
-            .find_map(meaning)
-    }
-
     /// Whether one cell spans the top of the table, above the names of its columns.
     fn opens_with_title(&self, rows: &[Row]) -> bool {
         let [first, second, _, ..] = rows else { return false };
@@ -251,12 +245,4 @@ fn is_header(dom: &Dom, cell: NodeId) -> bool {
         "td" => false,
         _ => dom.classes(cell).any(|class| class.ends_with("_th") || class.ends_with("-th")),
     }
-}
-
-/// What a screen reader says for an icon.
-fn label_of(dom: &Dom, icon: NodeId) -> Option<&str> {
-    if dom.classes(icon).any(is_for_screen_readers) {
-        return dom.text(dom.first_child(icon)?);
-    }
-    dom.attr(icon, "aria-label").or_else(|| dom.attr(icon, "title")).or_else(|| dom.source(icon))
 }

@@ -46,6 +46,23 @@ fn emphasis_hugs_its_words_or_is_left_out() {
 }
 
 #[test]
+fn a_cross_before_an_item_is_kept_and_a_tick_is_not() {
+    check(&[
+        (
+            "<ul><li><i class='fa fa-check'></i> Water<li><i class='fa fa-times'></i> <b>Power</b></ul>",
+            "- Water\n- ✗ **Power**",
+        ),
+        ("<ul><li><span class=sr-only>Not included:</span><p>Power</ul>", "- ✗ Power"),
+        (
+            "<ul><li><svg class=gap-x-2></svg>Water <i class=icon-close></i><li><span class=cross-ref>Power</span></ul>",
+            "- Water\n- Power",
+        ),
+        ("<ul><li><i class=icon-close></i><i class=icon-check></i>Water</ul>", "- Water"),
+        ("<ul><li><i class=icon-close></i></ul><p>Power", "Power"),
+    ]);
+}
+
+#[test]
 fn touching_fields_are_parted_and_pieces_of_a_word_are_not() {
     check(&[
         ("<div><span class=name>amount</span><span class=type>integer</span></div>", "amount integer"),
@@ -146,6 +163,19 @@ fn tables() {
             "<table><tr><th>A<th>B<th>C<tr><td><svg> <title id=t>Q&amp;A</title><path/></svg>\
              <td><svg></svg><span class=sr-only> Not included </span><td>5<span class=sr-only>five</span></table>",
             "| A | B | C |\n| --- | --- | --- |\n| Q&A | Not included | 5 |",
+        ),
+        (
+            "<table><tr><th>A<th>B<th>C<th>D<tr><td><svg class='lucide lucide-x'></svg><td><img src=/i/check.svg alt=''>\
+             <td><i class=material-icons>close</i><td><div role=img aria-label=Soon></div></table>",
+            "| A | B | C | D |\n| --- | --- | --- | --- |\n| ✗ | ✓ | ✗ | Soon |",
+        ),
+        (
+            "<table><tr><th>A<th>B<tr><td rowspan=2>a<td>1<tr><td hidden>a<td>2</table>",
+            "| A | B |\n| --- | --- |\n| a | 1 |\n| a | 2 |",
+        ),
+        (
+            "<table><tr><th>A<th>B<tr><td hidden>a<td>1<tr><td>b<td>2</table>",
+            "| A | B |\n| --- | --- |\n| | 1 |\n| b | 2 |",
         ),
         ("<table><tr><td>a<td>b</table>", "a\n\nb"),
         (

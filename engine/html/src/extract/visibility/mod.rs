@@ -88,7 +88,9 @@ impl<'a> Judge<'a> {
         if named.is_some() && !is_shown_when_wide(classes) {
             return named;
         }
-        if dom.first_child(element).is_none() && !matches!(dom.name(element), Some(&(tag!("img") | tag!("iframe")))) {
+        let matters_empty =
+            matches!(dom.name(element), Some(&(tag!("img") | tag!("iframe") | tag!("td") | tag!("th"))));
+        if dom.first_child(element).is_none() && !matters_empty {
             return None;
         }
         let mut style = self.cascade.style_of(element, inline, !ink.is_legible());
