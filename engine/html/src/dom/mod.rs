@@ -182,6 +182,12 @@ impl Dom {
         Some(&self.values[attribute.value.range()])
     }
 
+    /// The number that an attribute starts with, which is all that a browser reads of `colspan="2px"`.
+    pub fn number(&self, node: NodeId, name: &str) -> Option<u32> {
+        let value = self.attr(node, name)?.trim_start().trim_start_matches('+');
+        value.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+    }
+
     pub fn attrs(&self, node: NodeId) -> impl Iterator<Item = (&str, &str)> + Clone {
         self.named_attrs(node).map(|(name, value)| (&**name, value))
     }

@@ -26,7 +26,7 @@ pub type Grid = Vec<Vec<Option<u32>>>;
 
 /// `None` if it would be out of all proportion to the cells.
 pub fn lay_out(dom: &Dom, rows: &[Row], with_spans: bool) -> Option<Grid> {
-    let span = |cell, name| if with_spans { dom.attr(cell, name)?.trim().parse::<usize>().ok() } else { None };
+    let span = |cell, name| if with_spans { Some(dom.number(cell, name)? as usize) } else { None };
     let cell_count: usize = rows.iter().map(|row| row.cells.len()).sum();
     let max_width = (cell_count * MAX_SLOTS_PER_CELL + SPARE_SLOTS) / rows.len();
     let mut grid: Grid = Vec::with_capacity(rows.len());

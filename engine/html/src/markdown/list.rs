@@ -79,13 +79,12 @@ impl<'a> Renderer<'a> {
     /// Gives each `<li>` in turn its number, in an ordered list.
     fn numbers(&self, list: NodeId) -> impl FnMut(NodeId) -> Option<u32> + use<'a> {
         let dom = self.dom;
-        let number = move |node, name| dom.attr(node, name)?.trim().parse::<u32>().ok();
         let reversed = dom.attr(list, "reversed").is_some();
         let first =
             || if reversed { dom.children(list).filter(|&child| dom.tag(child) == "li").count() as u32 } else { 1 };
-        let mut next = if dom.tag(list) == "ol" { Some(number(list, "start").unwrap_or_else(first)) } else { None };
+        let mut next = if dom.tag(list) == "ol" { Some(dom.number(list, "start").unwrap_or_else(first)) } else { None };
         move |item| {
-            let own = next.map(|next| number(item, "value").unwrap_or(next).min(MAX_NUMBER))?;
+            let own = next.map(|next| dom.number(item, "value").unwrap_or(next).min(MAX_NUMBER))?;
             next = Some(if reversed { own.saturating_sub(1) } else { own + 1 });
             Some(own)
         }

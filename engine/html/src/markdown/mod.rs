@@ -25,6 +25,7 @@ use url::Url;
 
 use self::footnote::Notes;
 use self::post::Thread;
+use self::scripts::Shift;
 use self::widget::Widget;
 use crate::dom::text::is_block_level;
 use crate::dom::{Dom, NodeId};
@@ -192,7 +193,8 @@ impl<'a> Renderer<'a> {
             tag!("dt") => self.term(node),
             tag!("blockquote") => self.quote(node),
             tag!("table") => self.table(node),
-            tag!("sup") | tag!("sub") => self.script(node),
+            tag!("sup") => self.script(Shift::Raised, node),
+            tag!("sub") => self.script(Shift::Lowered, node),
             tag!("ruby") => self.ruby(node),
             tag!("q") => self.enclosed(["“", "”"], node),
             tag!("math") | tag!("script") => self.formula(node),

@@ -12,9 +12,15 @@ const LOWERED: &str = "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎";
 const MAX_SCRIPT_NODES: usize = 8;
 const MAX_SCRIPT_BYTES: usize = 24;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shift {
+    Raised,
+    Lowered,
+}
+
 impl Renderer<'_> {
     /// `10<sup>6</sup>` must not become 106.
-    pub(super) fn script(&mut self, node: NodeId) {
+    pub(super) fn script(&mut self, shift: Shift, node: NodeId) {
         let dom = self.dom;
         let is_plain = dom
             .descendants(node)
@@ -25,8 +31,8 @@ impl Renderer<'_> {
         }
         let written: String = self.texts(node).collect();
         let text = one_line(&written);
-        let (shifted, sign) = if dom.tag(node) == "sup" { (RAISED, '^') } else { (LOWERED, '_') };
-        let shift = |c| shifted.chars().nth(ON_THE_LINE.chars().position(|plain| plain == c)?);
+        let (shifted, sign) = if shift == Shift::Raised { (RAISED, '^') } else { (LOWERED, '_') };
+        let to_shifted = |c| shifted.chars().nth(ON_THE_LINE.chars().position(|plain| plain == c)?);
         let reads_well = matches!(&*text, "st" | "nd" | "rd" | "th" | "er" | "re" | "e" | "ème" | "TM" | "SM")
             || text.starts_with('[')
             || text.len() > MAX_SCRIPT_BYTES
@@ -34,7 +40,7 @@ impl Renderer<'_> {
         if reads_well {
             return self.children(node);
         }
-        let script = match text.chars().map(shift).collect::<Option<String>>() {
+        let script = match text.chars().map(to_shifted).collect::<Option<String>>() {
             Some(script) => script,
             None if text.chars().all(char::is_alphanumeric) => format!("{sign}{text}"),
             None => format!("{sign}({text})"),

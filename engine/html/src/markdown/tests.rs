@@ -63,6 +63,29 @@ fn a_cross_before_an_item_is_kept_and_a_tick_is_not() {
 }
 
 #[test]
+fn styles_that_change_the_meaning_are_kept() {
+    check(&[
+        (
+            "<p>10<span style='font-size:.6em; vertical-align: super'>6</span> H<span style=vertical-align:sub>2</span>O",
+            "10⁶ H₂O",
+        ),
+        ("<ul><li style='text-decoration:line-through'>Power<li class=table>Water</ul>", "- ~~Power~~\n- Water"),
+        ("<p><small class=text-decoration-line-through>40</small> 20", "~~40~~ 20"),
+    ]);
+}
+
+#[test]
+fn a_number_in_an_attribute_ends_at_its_last_digit() {
+    check(&[
+        ("<ol start=' 5.'><li>a<li value=x>b</ol>", "5. a\n6. b"),
+        (
+            "<table><tr><th>A<th>B<tr><td rowspan='2;'>a<td>1<tr><td>2</table>",
+            "| A | B |\n| --- | --- |\n| a | 1 |\n| a | 2 |",
+        ),
+    ]);
+}
+
+#[test]
 fn touching_fields_are_parted_and_pieces_of_a_word_are_not() {
     check(&[
         ("<div><span class=name>amount</span><span class=type>integer</span></div>", "amount integer"),

@@ -1,6 +1,7 @@
 //! What pages build out of plain elements and mark by class or role: formulas, callouts, tabs.
 
 use super::Renderer;
+use super::scripts::Shift;
 use super::table::CELL_ROLES;
 use crate::dom::listing::is_listing;
 use crate::dom::text::plain_text;
@@ -24,6 +25,8 @@ pub enum Widget {
     /// An editor's lines of code, without a `<pre>`.
     Code,
     Struck,
+    /// An exponent or an index, as word processors write it.
+    Shifted(Shift),
     Table,
     Cell,
     /// Text whose line endings show.
@@ -42,7 +45,7 @@ impl Widget {
     pub fn of(dom: &Dom, node: NodeId) -> Option<Self> {
         let tag = dom.tag(node);
         match tag {
-            "span" | "div" | "p" | "aside" | "section" | "ul" => {}
+            "span" | "div" | "p" | "aside" | "section" | "ul" | "li" | "b" | "strong" | "small" => {}
             "mjx-container" => return Some(Self::Formula),
             "math-renderer" => return Some(Self::TexSource),
             _ => return None,
@@ -60,12 +63,17 @@ impl Widget {
             ("role", "doc-tip" | "doc-notice") => Some(Self::Callout),
             ("data-math" | "data-tex" | "data-latex", _) => Some(Self::Formula),
             ("style", _) if value.contains("line-through") => Some(Self::Struck),
+            ("style", _) if tag == "span" && is_aligned(value, "super") => Some(Self::Shifted(Shift::Raised)),
+            ("style", _) if tag == "span" && is_aligned(value, "sub") => Some(Self::Shifted(Shift::Lowered)),
             ("style", _) if super::code::is_preformatted(value) => {
                 Some(if tag == "div" && value.contains("monospace") { Self::Code } else { Self::Lines })
             }
             _ => None,
         })?;
         if widget == Self::Table && tag == "ul" && dom.attr(node, "role").is_none() {
+            return None;
+        }
+        if widget != Self::Struck && matches!(tag, "li" | "b" | "strong" | "small") {
             return None;
         }
         let needs_a_box = matches!(widget, Self::Callout | Self::Code);
@@ -93,7 +101,7 @@ impl Widget {
             "tabbed-labels" => Self::TabList,
             "tabbed-block" => Self::TabPanel,
             "cm-content" | "CodeMirror-code" | "w3-code" | "mermaid" => Self::Code,
-            "line-through" => Self::Struck,
+            "line-through" | "text-decoration-line-through" | "strikethrough" => Self::Struck,
             "whitespace-pre-wrap" | "whitespace-pre-line" => Self::Lines,
             "sidenote" | "marginnote" => Self::Sidenote,
             "mw-editsection" => Self::EditLink,
@@ -104,6 +112,10 @@ impl Widget {
             _ => return None,
         })
     }
+}
+
+fn is_aligned(style: &str, position: &str) -> bool {
+    style.split_once("vertical-align:").is_some_and(|(_, value)| value.trim_start().starts_with(position))
 }
 
 impl Renderer<'_> {
@@ -127,6 +139,7 @@ impl Renderer<'_> {
             }
             Widget::Code => self.code_block(node, &[node]),
             Widget::Struck => self.styled(Style::Strike, node),
+            Widget::Shifted(shift) => self.script(shift, node),
             Widget::Table => self.table(node),
             Widget::Cell => self.set_apart(node),
             Widget::Lines => {
