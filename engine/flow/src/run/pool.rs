@@ -13,9 +13,9 @@ use tokio::{
 use crate::Failure;
 
 /// More threads than cores, started on demand: the system then shares the cores out, and a small job does not
-/// queue behind huge ones. Only the runtime's blocking pool is used.
+/// queue behind huge ones. Each keeps about 4 MB for itself. Only the runtime's blocking pool is used.
 static POOL: LazyLock<Runtime> = LazyLock::new(|| {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).max(4) * 4;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).max(2) * 4;
     let pool = Builder::new_current_thread()
         .thread_name("cpu")
         .thread_stack_size(8 << 20)
